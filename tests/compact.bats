@@ -7,7 +7,7 @@ load helpers
 @test "compact: it is smaller than a .tracez, and gives the same text and the same records" {
     trace-synth -n 2 -o text compute irregular tma
     trace-synth -n 2 -o mix.tracec compute irregular tma
-    zstd -dc mix.tracec | grep -aqx "#gpusim compact 1"
+    [ "$(head -n 1 mix.tracec)" = '#gpusim compact 1' ]
     trace-split -d small --format compact text
     trace-split -d large --format tracez text
     (($(cat small/*.tracec | wc -c) < $(cat large/*.tracez | wc -c)))
@@ -33,7 +33,7 @@ load helpers
     launch=(k.ptx --grid 3 --block 64 --arg 'u32:1')
     ptx-trace -o k.tracec "${launch[@]}"
     ptx-trace "${launch[@]}" | trace-split | cmp - <(trace-split k.tracec)
-    [ "$(zstd -dc k.tracec | head -n 1)" = '#gpusim compact 1' ]
+    [ "$(head -n 1 k.tracec)" = '#gpusim compact 1' ]
 }
 
 @test "compact: a file that is cut, altered or of a later version is refused" {
@@ -44,11 +44,9 @@ load helpers
         run -1 gpusim-run -g SM7_QV100 cut.tracec
     done
     { head -c -1 whole.tracec && tail -c 1 whole.tracec | tr '\000-\377' '\001-\377\000'; } >altered.tracec
-    run -1 gpusim-run -g SM7_QV100 altered.tracec
-    zstd -dc whole.tracec | head -c -1 >bare
-    run -1 --separate-stderr trace-classify bare
+    run -1 --separate-stderr gpusim-run -g SM7_QV100 altered.tracec
     [[ $stderr == *'damaged or cut short'* ]]
-    zstd -dc whole.tracec | sed '1s/compact 1/compact 2/' >later
+    { echo '#gpusim compact 2' && tail -n +2 whole.tracec; } >later
     run -1 --separate-stderr trace-classify later
     [[ $stderr == *'newer than this gpusim'* ]]
 }

@@ -114,6 +114,11 @@ static bool refill(struct input *input)
 bool input_peek(struct input *input, struct span *line)
 {
     while (input->next != input->end || refill(input)) {
+        if (*input->next == '\n') {
+            input->next++;
+            input->line++;
+            continue;
+        }
         const char *newline = memchr(input->next, '\n', (size_t)(input->end - input->next));
         input->after_peeked = newline + 1;
         *line = (struct span){input->next, newline};
@@ -174,7 +179,7 @@ static bool copy_rest(struct input *input, int fd)
 
 bool input_verify_rest(struct input *input)
 {
-    if (input->source.has_checksum || unpack_is_compressed(&input->source))
+    if (unpack_is_compressed(&input->source))
         while (input->source.read(input, input->source.state, input->buffer, READ_SIZE))
             continue;
     input->next = input->end;

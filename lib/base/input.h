@@ -21,7 +21,6 @@ struct input_source {
     size_t (*read)(struct input *input, void *state, char *bytes, size_t size);
     void (*close)(void *state);
     void *state;
-    bool has_checksum; /* at its end */
 };
 
 struct input {

@@ -5,7 +5,7 @@
 #include "base/span.h"
 #include "isa/async.h"
 
-#include <stdlib.h>
+#include <endian.h>
 
 enum generation { KEPLER, PASCAL, VOLTA, TURING, AMPERE, HOPPER, BLACKWELL, GENERATION_COUNT };
 
@@ -60,24 +60,37 @@ const char *isa_generation_name(uint32_t binary_version)
     return generations[generation_of(binary_version)].name;
 }
 
-static int compare_name(const void *name, const void *row)
+/* Eight bytes of a name, as a number that sorts as they do. */
+static uint64_t half_of(const char *name, size_t half)
 {
-    return strcmp(name, ((const struct mnemonic *)row)->name);
+    uint64_t bytes = 0;
+    memcpy(&bytes, name + half * sizeof bytes, sizeof bytes);
+    return be64toh(bytes);
 }
 
+static bool comes_before(const char *a, const char *b)
+{
+    return half_of(a, 0) != half_of(b, 0) ? half_of(a, 0) < half_of(b, 0)
+                                          : half_of(a, 1) < half_of(b, 1);
+}
+
+/* Every kernel looks up all its opcodes, and bsearch with strcmp would be most of that time. */
 static const struct mnemonic *find_mnemonic(const char *opcode)
 {
     char name[sizeof mnemonics->name] = {0};
-    const size_t size = strcspn(opcode, ".");
+    const size_t size = (size_t)(strchrnul(opcode, '.') - opcode);
     if (size >= sizeof name)
         return NULL;
     memcpy(name, opcode, size);
-    return bsearch(name, mnemonics, COUNT_OF(mnemonics), sizeof *mnemonics, compare_name);
+    const struct mnemonic *row = mnemonics;
+    for (size_t count = COUNT_OF(mnemonics); count > 1; count -= count / 2)
+        row += comes_before(name, row[count / 2].name) ? 0 : count / 2;
+    return memcmp(row->name, name, sizeof name) == 0 ? row : NULL;
 }
 
 static bool is(const struct mnemonic *row, const char *name)
 {
-    return strcmp(row->name, name) == 0;
+    return memcmp(row->name, name, strlen(name) + 1) == 0;
 }
 
 bool isa_has_modifier(const char *opcode, const char *modifier)

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/bits.h"
+#include "trace/bounds.h"
 #include "trace/estimate.h"
 
 #include <inttypes.h>
@@ -334,6 +335,28 @@ static void check_warps(const struct assembly *assembly)
                    BLOCK_ID(block->id), missing, block->warp_count, first);
 }
 
+/* The blocks of a kernel often have the same ops too. Null if this one needs a copy of its own. */
+static const struct trace_op *find_shared_ops(struct assembly *assembly)
+{
+    const size_t count = assembly->op_count;
+    const size_t size = count * sizeof *assembly->ops;
+    if (!count || count > TRACE_MAX_SHARED_OPS || assembly->findings->options->plain)
+        return NULL;
+    if (count == assembly->usual_op_count &&
+        memcmp(assembly->usual_ops, assembly->ops, size) == 0) {
+        assembly->usual_ops_use.hits++;
+        return assembly->usual_ops;
+    }
+    void *kept = hit_count_miss(&assembly->usual_ops_use)
+                     ? trace_program_allocate(assembly->program, size)
+                     : NULL;
+    if (kept) {
+        assembly->usual_ops = memcpy(kept, assembly->ops, size);
+        assembly->usual_op_count = count;
+    }
+    return kept;
+}
+
 /* Appends to a block's one allocation, and returns where. */
 static void *place(char **at, const void *bytes, size_t size)
 {
@@ -353,7 +376,8 @@ bool trace_assembly_end_block(struct assembly *assembly, struct trace_block **re
     const size_t warps_size = count * sizeof(struct trace_warp);
     const size_t texts_size = text_count * sizeof(struct trace_warp_text);
     const size_t words_size = assembly->word_count * sizeof *assembly->words;
-    const size_t ops_size = assembly->op_count * sizeof *assembly->ops;
+    const struct trace_op *shared_ops = find_shared_ops(assembly);
+    const size_t ops_size = shared_ops ? 0 : assembly->op_count * sizeof *assembly->ops;
     char *at = malloc(sizeof **result + warps_size + texts_size + words_size + ops_size +
                       assembly->records_size + assembly->text_size);
     if (!at)
@@ -363,7 +387,7 @@ bool trace_assembly_end_block(struct assembly *assembly, struct trace_block **re
     struct trace_warp *warps = place(&at, NULL, warps_size);
     struct trace_warp_text *texts = place(&at, NULL, texts_size);
     const uint64_t *words = place(&at, assembly->words, words_size);
-    const struct trace_op *ops = place(&at, assembly->ops, ops_size);
+    const struct trace_op *ops = shared_ops ? shared_ops : place(&at, assembly->ops, ops_size);
     const char *records = place(&at, assembly->records, assembly->records_size);
     const char *text = place(&at, assembly->text, assembly->text_size);
     for (uint32_t i = 0; i < count; i++) {

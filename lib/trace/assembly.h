@@ -3,6 +3,7 @@
 #define TRACE_ASSEMBLY_H
 
 #include "base/sparse_set.h"
+#include "trace/hit_count.h"
 #include "trace/pattern.h"
 
 struct warp_extent {
@@ -21,7 +22,7 @@ struct warp_extent {
 struct assembly {
     const struct findings *findings;
     const struct trace_header *header;
-    const struct program *program;
+    struct program *program;
     bool is_raw;
 
     struct trace_block block;
@@ -47,6 +48,10 @@ struct assembly {
     bool may_pair;       /* that op is an LDGSTS that could be the first of two */
     size_t pair_text_at; /* where its text starts */
     bool is_replaying, replay_has_wait;
+
+    const struct trace_op *usual_ops; /* a block's, kept with the program for others to share */
+    size_t usual_op_count;
+    struct hit_count usual_ops_use;
 
     uint64_t blocks_in_order; /* blocks 0 to this, exclusive, have been seen */
     struct sparse_set other_blocks;

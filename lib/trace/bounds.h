@@ -14,6 +14,7 @@ enum {
     TRACE_MAX_DISTINCT_INSTS = 1 << 22,
     TRACE_MAX_TRANSFER = 16 << 20,
     TRACE_RAW_BUDGET = 256 << 20,
+    TRACE_MAX_SHARED_OPS = 1 << 14, /* a longer block always has ops of its own */
 };
 
 #define TRACE_MAX_GRID_BLOCKS (UINT64_C(1) << 48)

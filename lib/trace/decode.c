@@ -55,21 +55,21 @@ static void check_line(struct trace_kernel *kernel, const struct line *line)
     }
 }
 
-bool trace_decode(struct trace_kernel *kernel, struct span text, struct step *step,
-                  struct defect *defect)
+bool trace_decode(struct trace_kernel *kernel, struct span text, const char *line_end,
+                  struct step *step, struct defect *defect)
 {
     struct program *program = &kernel->program;
     struct line line;
     if (!trace_parse_line(text, kernel->input->line, &kernel->dialect, &line, step, defect))
         return false;
-    step->text.end = kernel->input->after_peeked - 1;
+    step->text.end = line_end;
     if (step->is_marker)
         return true;
 
     if (line.values.start && span_starts(line.opcode, "BAR"))
         trace_resolve_barrier(&line, step->op.mask);
     /* Tracers of one immediate write no commit flag, so there a wait ends the open group. */
-    line.closes_group |=
+    line.statement.closes_group |=
         kernel->dialect.immediates < 2 && span_starts(line.opcode, "WARPGROUP.DEPBAR");
 
     const uint32_t known = program->count;

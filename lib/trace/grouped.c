@@ -1,6 +1,6 @@
 /* Grouped text: one #BEGIN_TB section for each block, with a counted list for each warp. */
 #include "trace/bounds.h"
-#include "trace/compact/decode.h"
+#include "trace/digits.h"
 #include "trace/kernel.h"
 
 #include <inttypes.h>
@@ -119,7 +119,7 @@ static bool is_misplaced(const struct assembly *assembly, const struct step *ste
             step->columns[3] != (uint32_t)(assembly->warp - assembly->warps));
 }
 
-static bool add_step(struct trace_kernel *kernel, const struct step *step, uint64_t line)
+bool trace_add_grouped_step(struct trace_kernel *kernel, const struct step *step, uint64_t line)
 {
     if (is_misplaced(&kernel->assembly, step))
         return trace_refuse(&kernel->findings, "structure", line,
@@ -139,10 +139,45 @@ static bool read_run(struct section *section)
         return true;
     if (!trace_assembly_begin_run(&kernel->assembly, section->declared - section->found, &run))
         return false;
-    section->found += trace_pattern_match_run(&kernel->patterns, &kernel->dialect, input, &run);
-    section->found += trace_compact_take_run(&kernel->patterns, &kernel->dialect,
-                                             &kernel->compact_binding, input, &run);
+    section->found +=
+        trace_pattern_match_run(&kernel->patterns, &kernel->program, &kernel->dialect, input, &run);
     trace_assembly_end_run(&kernel->assembly, &run, input->line - 1);
+    return true;
+}
+
+static const char *scan_entry(const char *text, const char *key, uint64_t *value)
+{
+    if (memcmp(text, key, strlen(key)) != 0)
+        return NULL;
+    text = scan_decimal(text + strlen(key), MAX_DECIMAL_DIGITS, value);
+    return text && *text == '\n' ? text + 1 : NULL;
+}
+
+/* The fast twin of read_entry, for the two lines that begin a warp when nothing is amiss. In many
+ * kernels a warp has only a dozen others. */
+static bool take_next_warp(struct section *section)
+{
+    struct input *input = section->kernel->input;
+    struct assembly *assembly = &section->kernel->assembly;
+    if (section->kernel->findings.options->plain || input->newline_added ||
+        input->next == input->end || section->found != section->declared ||
+        (section->warp_line && !section->count_line))
+        return false;
+    const bool has_blank = *input->next == '\n';
+    uint64_t index = 0;
+    uint64_t count = 0;
+    const char *at = scan_entry(input->next + has_blank, "warp = ", &index);
+    at = at ? scan_entry(at, "insts = ", &count) : NULL;
+    if (!at || index >= assembly->block.warp_count || assembly->warps[index].is_present ||
+        count > TRACE_MAX_WARP_LINES)
+        return false;
+    trace_assembly_end_warp(assembly);
+    trace_assembly_begin_warp(assembly, (uint32_t)index);
+    const uint64_t line = input->line + has_blank;
+    *section = (struct section){section->kernel, section->is_named, .warp_line = line,
+                                .count_line = line + 1, .declared = count};
+    input->next = at;
+    input->line = line + 2;
     return true;
 }
 
@@ -155,7 +190,7 @@ static bool read_familiar_lines(struct section *section)
             return false;
         if (section->found == section->declared || !trace_take_familiar(kernel, &step))
             return true;
-        if (!add_step(kernel, &step, kernel->input->line - 1))
+        if (!trace_add_grouped_step(kernel, &step, kernel->input->line - 1))
             return false;
     }
     return true;
@@ -167,10 +202,10 @@ static bool read_instruction(struct section *section, struct span line)
     struct step step;
     struct defect defect;
     section->found++;
-    if (!trace_decode(kernel, line, &step, &defect))
+    if (!trace_decode(kernel, line, kernel->input->after_peeked - 1, &step, &defect))
         return trace_refuse_line(&kernel->findings, kernel->input, &defect);
     if (kernel->assembly.warp)
-        return add_step(kernel, &step, kernel->input->line);
+        return trace_add_grouped_step(kernel, &step, kernel->input->line);
     if (section->is_lost)
         return true;
     section->is_lost = true;
@@ -210,8 +245,10 @@ static bool read_section(struct trace_kernel *kernel, struct trace_block **block
     if (!trace_assembly_begin_block(&kernel->assembly, input->line))
         return false;
     for (input_take(input);; input_take(input)) {
-        if (kernel->assembly.warp && !read_familiar_lines(&section))
-            return false;
+        do {
+            if (kernel->assembly.warp && !read_familiar_lines(&section))
+                return false;
+        } while (take_next_warp(&section));
         if (!input_peek(input, &line))
             return refuse_unfinished(kernel, input->line - 1);
         if (span_is(line, "#END_TB"))
@@ -231,9 +268,12 @@ bool trace_next_grouped_block(struct trace_kernel *kernel, struct trace_block **
     struct input *input = kernel->input;
     struct span line;
     bool is_lost = false;
+    if (trace_compact_is_at_block(kernel))
+        return trace_compact_take_block(kernel, block);
     while (!*block && input_peek(input, &line) && !trace_ends_kernel(line)) {
         if (span_is(line, "#BEGIN_TB")) {
-            if (!read_section(kernel, block))
+            if (!(trace_compact_is_at_block(kernel) ? trace_compact_take_block(kernel, block)
+                                                    : read_section(kernel, block)))
                 return false;
             continue;
         }

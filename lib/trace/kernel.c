@@ -1,6 +1,7 @@
 #include "trace/kernel.h"
 
 #include "base/scratch.h"
+#include "trace/compact/format.h"
 #include "trace/tracez.h"
 
 #include <errno.h>
@@ -139,6 +140,29 @@ bool trace_next_block(struct trace_kernel *kernel, struct trace_block **block, s
     return *block || end_kernel(kernel);
 }
 
+bool trace_claim_block(struct trace_kernel *kernel, struct trace_claim *claim, struct error *error)
+{
+    *claim = (struct trace_claim){.file = kernel->file};
+    /* A digest takes the blocks in order, so it needs each one whole at once. */
+    kernel->claim = kernel->findings.options->digest ? NULL : claim;
+    const bool ok = trace_next_block(kernel, &claim->block, error);
+    kernel->claim = NULL;
+    return ok;
+}
+
+bool trace_finish_block(struct trace_claim *claim, struct error *error)
+{
+    const bool ok = !claim->rest || compact_build_block(claim->rest, claim->block);
+    free(claim->rest);
+    claim->rest = NULL;
+    if (ok)
+        return true;
+    const struct position where = {claim->file, claim->block->line};
+    trace_block_free(claim->block);
+    claim->block = NULL;
+    return FAIL(error, STATUS_INPUT, where, COMPACT_IS_DAMAGED " [unreadable]");
+}
+
 /* A stream's checksum is reached as its reader goes on. */
 bool trace_kernel_abandon(struct trace_kernel *kernel, struct error *error)
 {
@@ -159,6 +183,7 @@ void trace_kernel_close(struct trace_kernel *kernel)
     trace_raw_free(kernel->raw);
     trace_assembly_free(&kernel->assembly);
     trace_patterns_free(&kernel->patterns);
+    trace_binding_free(&kernel->binding);
     trace_program_free(&kernel->program);
     trace_header_free(&kernel->header);
     sparse_set_clear(&kernel->warned_mnemonics);

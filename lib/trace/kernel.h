@@ -3,6 +3,7 @@
 #define TRACE_KERNEL_H
 
 #include "trace/assembly.h"
+#include "trace/compact/take.h"
 #include "trace/digest.h"
 #include "trace/header.h"
 #include "trace/pattern.h"
@@ -32,7 +33,8 @@ struct trace_kernel {
     struct dialect dialect;
     struct program program;
     struct patterns patterns;
-    uint32_t compact_binding;
+    struct binding binding;
+    struct trace_claim *claim; /* the one being made, if a block may be left unfinished */
     struct recorder recorder;
     struct assembly assembly;
     struct raw_kernel *raw; /* null until a raw kernel's first block is asked for */
@@ -66,9 +68,13 @@ static inline bool trace_take_familiar(struct trace_kernel *kernel, struct step 
     return true;
 }
 
-/* Decodes the instruction line just peeked. */
-MUST_CHECK bool trace_decode(struct trace_kernel *kernel, struct span text, struct step *step,
-                             struct defect *defect);
+/* Decodes the instruction on the input's current line. `text` is trimmed; `line_end` is its LF. */
+MUST_CHECK bool trace_decode(struct trace_kernel *kernel, struct span text, const char *line_end,
+                             struct step *step, struct defect *defect);
+
+/* Adds a decoded line to the warp that is being read. */
+MUST_CHECK bool trace_add_grouped_step(struct trace_kernel *kernel, const struct step *step,
+                                       uint64_t line);
 
 /* Each sets `*block`, or leaves it null at the kernel's end. */
 MUST_CHECK bool trace_next_grouped_block(struct trace_kernel *kernel, struct trace_block **block);

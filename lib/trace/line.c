@@ -6,9 +6,7 @@
 #include <inttypes.h>
 
 /* The columns, a source line, the PC, the mask, the destination count and the destination. */
-enum { MAX_LEADING_WORDS = MAX_COLUMNS + 5, MAX_IMMEDIATES = 2 };
-
-enum address_mode { MODE_LIST, MODE_STRIDE, MODE_DELTAS };
+enum { MAX_LEADING_WORDS = MAX_COLUMNS + 5 };
 
 #define REMEDY "repair the line or record the trace again"
 
@@ -89,6 +87,13 @@ static bool is_register(struct span word, uint64_t *number)
     return (span_skip(&word, "R") || span_skip(&word, "P")) && span_decimal(word, number);
 }
 
+static enum register_file file_of(struct span name)
+{
+    if (span_skip(&name, "U"))
+        return *name.start == 'R' ? FILE_UR : FILE_UP;
+    return *name.start == 'R' ? FILE_R : FILE_P;
+}
+
 static bool is_mask(struct span word, uint64_t *mask)
 {
     return span_size(word) == MASK_DIGITS && span_number(word, 16, mask);
@@ -103,11 +108,23 @@ static bool at_opcode(const struct parser *parser)
            !is_mask(parser->word, &value) && !is_mask(span_word(&rest), &value);
 }
 
-static bool check_register(const struct parser *parser, struct span word)
+static bool add_operand(const struct parser *parser, struct span word)
 {
+    struct statement *statement = &parser->line->statement;
     uint64_t number = 0;
-    return (is_register(word, &number) && number < REGISTER_COUNT) ||
-           expected(parser, "a register from R0 to R255", word);
+    if (!is_register(word, &number) || number >= REGISTER_COUNT)
+        return expected(parser, "a register from R0 to R255", word);
+    statement->operands[statement->operand_count++] =
+        (struct operand){(uint8_t)file_of(word), (uint8_t)number};
+    return true;
+}
+
+bool trace_is_opcode(struct span text)
+{
+    for (const char *at = text.start; at < text.end; at++)
+        if (!is_capital(*at & ~0x20) && span_digit(*at) > 9 && *at != '.' && *at != '_')
+            return false;
+    return !span_is_empty(text) && is_capital(*text.start);
 }
 
 static bool check_opcode(const struct parser *parser, struct span opcode)
@@ -115,10 +132,7 @@ static bool check_opcode(const struct parser *parser, struct span opcode)
     if (span_size(opcode) > TRACE_MAX_OPCODE)
         return DEFECT(parser->defect, "limit",
                       "the opcode is longer than the limit of %d bytes; " REMEDY, TRACE_MAX_OPCODE);
-    for (const char *at = opcode.start; at < opcode.end; at++)
-        if (!is_capital(*at & ~0x20) && span_digit(*at) > 9 && *at != '.' && *at != '_')
-            return expected(parser, "an opcode", opcode);
-    return true;
+    return trace_is_opcode(opcode) || expected(parser, "an opcode", opcode);
 }
 
 static bool parse_columns(struct parser *parser, const struct span *words, uint32_t count)
@@ -128,7 +142,7 @@ static bool parse_columns(struct parser *parser, const struct span *words, uint3
     if (parser->dialect->has_source_lines && !step->is_marker) {
         if (!count || !span_decimal(words[--count], &value) || value > UINT32_MAX)
             return expected(parser, "a source line, as the header enables lineinfo", words[count]);
-        parser->line->source_line = (uint32_t)value;
+        parser->line->statement.source_line = (uint32_t)value;
     }
     const uint32_t placing = count % (BLOCK_COLUMNS + TRACE_CLUSTER_FIELDS);
     if (count > MAX_COLUMNS || placing % 2 || placing > BLOCK_COLUMNS + CORE_COLUMNS)
@@ -164,33 +178,28 @@ static bool parse_through_opcode(struct parser *parser)
     parser->step->is_marker = parser->step->starts_replay || span_is(line->opcode, "REPLAY_END");
 
     const bool has_destination = count > 3 && is_capital(*words[count - 1].start);
-    if (has_destination) {
-        line->destination = words[--count];
-        if (!check_register(parser, line->destination))
-            return false;
-    }
+    line->statement.destination_count = has_destination;
+    if (has_destination && !add_operand(parser, words[--count]))
+        return false;
     if (!span_is(words[--count], has_destination ? "1" : "0"))
         return expected(parser, "a destination count of 0, or of 1 and its register", words[count]);
     line->mask = words[--count];
     if (!is_mask(line->mask, &value))
         return expected(parser, "a mask of 8 hexadecimal digits", line->mask);
     parser->step->op = (struct trace_op){.mask = (uint32_t)value};
-    if (!span_hex(words[--count], &line->pc))
+    if (!span_hex(words[--count], &line->statement.pc))
         return expected(parser, "a hexadecimal PC", words[count]);
     return check_opcode(parser, line->opcode) && parse_columns(parser, words, count);
 }
 
 static bool parse_sources(struct parser *parser)
 {
-    struct line *line = parser->line;
     uint64_t count = 0;
     if (!take_decimal(parser, "a source count of at most 8", MAX_LISTED_SOURCES, &count))
         return false;
-    for (; line->source_count < count; line->source_count++) {
-        line->sources[line->source_count] = take(parser);
-        if (!check_register(parser, line->sources[line->source_count]))
+    for (; count; count--)
+        if (!add_operand(parser, take(parser)))
             return false;
-    }
     return true;
 }
 
@@ -269,7 +278,7 @@ static bool parse_addresses(struct parser *parser)
     struct line *line = parser->line;
     const uint32_t lanes = count_bits(parser->step->op.mask);
     uint64_t mode = MODE_LIST;
-    line->has_addresses = true;
+    line->statement.has_addresses = true;
     line->addresses.start = parser->word.start;
     if (at_address(parser)) {
         parser->step->missing_mode = parser->word.start;
@@ -317,7 +326,7 @@ static const char *last_numbers(struct span text, uint32_t count)
 
 /* A transfer's fields, often thousands, are only marked out here; trace/recorder.c reads them. They
  * start with a barrier's address or with a mode of their own, and older tracers have none. */
-static bool mark_transfer(struct parser *parser, uint64_t width)
+static bool mark_transfer(struct parser *parser)
 {
     const struct dialect *dialect = parser->dialect;
     const uint32_t usual = at_address(parser) ? MAX_IMMEDIATES : 1;
@@ -326,7 +335,6 @@ static bool mark_transfer(struct parser *parser, uint64_t width)
         parser->rest.start = last_numbers((struct span){start, parser->rest.end},
                                           dialect->settled_at ? dialect->immediates : usual);
         parser->line->transfer = (struct span){start, parser->rest.start};
-        parser->line->element_bytes = (uint32_t)width;
         take(parser);
     }
     return skip_numbers(parser);
@@ -366,17 +374,22 @@ static bool parse_ending(struct parser *parser, bool *has_values)
            expected(parser, "the end of the line", parser->word);
 }
 
+void trace_dialect_settle(struct dialect *dialect, uint64_t number, uint32_t columns,
+                          uint32_t immediates, bool has_values)
+{
+    dialect->settled_at = number;
+    dialect->columns = columns;
+    dialect->immediates = immediates;
+    dialect->has_values = has_values;
+    dialect->may_have_surplus &= !immediates;
+}
+
 static bool check_dialect(struct parser *parser, uint32_t immediates, bool has_values)
 {
     struct dialect *dialect = parser->dialect;
     const uint32_t columns = parser->step->column_count;
-    if (!dialect->settled_at) {
-        dialect->settled_at = parser->number;
-        dialect->columns = columns;
-        dialect->immediates = immediates;
-        dialect->has_values = has_values;
-        dialect->may_have_surplus &= !immediates;
-    }
+    if (!dialect->settled_at)
+        trace_dialect_settle(dialect, parser->number, columns, immediates, has_values);
     if (columns != dialect->columns)
         return DEFECT(parser->defect, "syntax",
                       "this line has %" PRIu32 " columns before its PC but line %" PRIu64
@@ -398,7 +411,7 @@ static bool parse_immediates(struct parser *parser, uint32_t *count)
             return expected(parser, "the end of the line", parser->word);
         if (!take_signed(parser, "an immediate", &value))
             return false;
-        parser->line->immediates[*count] = (int64_t)value;
+        parser->line->statement.immediates[*count] = (int64_t)value;
     }
     return true;
 }
@@ -421,18 +434,20 @@ bool trace_parse_line(struct span text, uint64_t number, struct dialect *dialect
     take(&parser);
     if (!parse_through_opcode(&parser) || !parse_sources(&parser))
         return false;
-    if (has_commit_flag(&parser))
-        line->closes_group = !span_is(take(&parser), "0");
+    line->has_commit_flag = has_commit_flag(&parser);
+    if (line->has_commit_flag)
+        line->statement.closes_group = !span_is(take(&parser), "0");
 
     uint64_t width = 0;
     uint32_t immediates = 0;
     bool has_values = false;
     if (!take_decimal(&parser, "an access width", UINT32_MAX, &width))
         return false;
+    line->width = (uint32_t)width;
     if (step->is_marker)
         return skip_numbers(&parser) && parse_ending(&parser, &has_values);
     if (is_bulk_copy(line->opcode))
-        return mark_transfer(&parser, width) && parse_ending(&parser, &has_values);
+        return mark_transfer(&parser) && parse_ending(&parser, &has_values);
     /* The tracer's width is 0 for an access of under 8 bits, and addresses follow even so. */
     const bool has_addresses =
         width || span_starts(span_trim(parser.rest), "0x") || at_address(&parser);

@@ -1,6 +1,8 @@
 #include "trace/pattern.h"
 
-#include "base/bits.h"
+#include "base/hints.h"
+#include "trace/digits.h"
+#include "trace/stretch.h"
 
 #include <stdlib.h>
 
@@ -9,14 +11,13 @@ enum {
     MAX_PATTERNS = 1 << 20,
     MAX_TRIES = 16, /* functions restart at PC 0, so a few patterns can share a PC */
     FIRST_BUCKETS = 1024,
-    MAX_ADDRESS_DIGITS = 16,
-    MAX_DECIMAL_DIGITS = 18,
     MAX_COLUMN_DIGITS = 9,
 };
 
 /* The text is the head (up to the mask), a mask, and the body (up to the addresses or through the
  * LF). After addresses comes the tail (through the LF). */
 struct pattern {
+    struct stretch stretch; /* the lines that usually follow it */
     struct pattern *successor;
     struct pattern *sibling; /* in its bucket */
     uint32_t inst;
@@ -29,51 +30,31 @@ struct pattern {
     char text[];
 };
 
-/* The scanners return the end of the number, or null. The LF stops them all. */
-static const char *scan_hex(const char *text, size_t most_digits, uint64_t *value)
-{
-    static const uint8_t digit_plus_one[256] = {['0'] = 1, 2,  3,          4,  5,  6,  7,  8,
-                                                9,         10, ['a'] = 11, 12, 13, 14, 15, 16};
-    uint64_t sum = 0;
-    const char *at = text;
-    for (; digit_plus_one[(unsigned char)*at]; at++)
-        sum = sum * 16 + digit_plus_one[(unsigned char)*at] - 1;
-    *value = sum;
-    return at > text && (size_t)(at - text) <= most_digits ? at : NULL;
-}
-
-static const char *scan_decimal(const char *text, size_t most_digits, uint64_t *value)
-{
-    uint64_t sum = 0;
-    const char *at = text;
-    for (; *at >= '0' && *at <= '9'; at++)
-        sum = sum * 10 + (uint64_t)(*at - '0');
-    *value = sum;
-    return at > text && (size_t)(at - text) <= most_digits ? at : NULL;
-}
-
-/* These two start at the space before the field. */
+/* These start at the space before their field, and return its end or null. */
 static const char *scan_address(const char *text, uint64_t *value)
 {
-    return memcmp(text, " 0x", 3) == 0 ? scan_hex(text + 3, MAX_ADDRESS_DIGITS, value) : NULL;
+    return memcmp(text, " 0x", 3) == 0 ? scan_hex(text + 3, value) : NULL;
 }
 
-static const char *scan_signed(const char *text, uint64_t *value)
+static const char *scan_signed(const char *text, bool is_predictable, uint64_t *value)
 {
     if (*text != ' ')
         return NULL;
-    const bool negative = text[1] == '-';
-    text = scan_decimal(text + 1 + negative, MAX_DECIMAL_DIGITS, value);
-    *value = negative ? 0 - *value : *value;
+    const uint64_t negative = text[1] == '-';
+    text += 1 + negative;
+    text = is_predictable ? scan_decimal(text, MAX_DECIMAL_DIGITS, value)
+                          : scan_decimal_word(text, value);
+    *value = (*value ^ (0 - negative)) + negative;
     return text;
 }
 
-static const char *scan_list(const char *text, char mode, uint32_t lanes, uint64_t *words)
+OUT_OF_LINE static const char *scan_list(const char *text, char mode, uint32_t lanes,
+                                         uint64_t *words)
 {
     text = scan_address(text, &words[0]);
     for (uint32_t k = 1; k < lanes && text; k++) {
         uint64_t value = 0;
-        text = mode == '0' ? scan_address(text, &value) : scan_signed(text, &value);
+        text = mode == '0' ? scan_address(text, &value) : scan_signed(text, false, &value);
         words[k] = mode == '0' ? value : words[k - 1] + value;
     }
     return text;
@@ -85,7 +66,7 @@ static const char *scan_addresses(const char *text, uint32_t mask, uint64_t *wor
     const char mode = *text++;
     if (mode == '1' && trace_is_one_run(mask)) {
         text = scan_address(text, &words[0]);
-        text = text ? scan_signed(text, &words[1]) : NULL;
+        text = text ? scan_signed(text, true, &words[1]) : NULL;
         if (!(mask & (mask - 1)))
             words[1] = 0;
         *addressing = mask ? ADDRESSES_STRIDED : ADDRESSES_NONE;
@@ -96,20 +77,6 @@ static const char *scan_addresses(const char *text, uint32_t mask, uint64_t *wor
     if (text)
         *addressing = trace_pack_addresses(words, count_bits(mask));
     return text;
-}
-
-/* Matches head and body around a mask other than the last one, and adopts that mask. */
-static bool matches_with_new_mask(struct pattern *pattern, const char *text)
-{
-    const size_t body_at = (size_t)pattern->mask_at + MASK_DIGITS;
-    uint64_t mask = 0;
-    if (memcmp(text, pattern->text, pattern->mask_at) != 0 ||
-        memcmp(text + body_at, pattern->text + body_at, pattern->body_end - body_at) != 0 ||
-        scan_hex(text + pattern->mask_at, MASK_DIGITS, &mask) != text + body_at)
-        return false;
-    memcpy(pattern->text + pattern->mask_at, text + pattern->mask_at, MASK_DIGITS);
-    pattern->mask = (uint32_t)mask;
-    return true;
 }
 
 typedef uint64_t piece __attribute__((vector_size(16)));
@@ -136,10 +103,36 @@ static inline bool same_text(const char *a, const char *b, size_t size)
     return !(difference[0] | difference[1]);
 }
 
+/* Matches head and body around a mask other than the last one, and adopts that mask. */
+static bool matches_with_new_mask(struct pattern *pattern, const char *text)
+{
+    uint64_t mask = 0;
+    if (scan_hex_word(text + pattern->mask_at, &mask) != MASK_DIGITS)
+        return false;
+    char old[MASK_DIGITS];
+    char *kept = pattern->text + pattern->mask_at;
+    memcpy(old, kept, MASK_DIGITS);
+    memcpy(kept, text + pattern->mask_at, MASK_DIGITS);
+    const bool matches = same_text(text, pattern->text, pattern->body_end);
+    if (matches)
+        pattern->mask = (uint32_t)mask;
+    else
+        memcpy(kept, old, MASK_DIGITS);
+    return matches;
+}
+
 static inline bool starts_like(struct pattern *pattern, const char *text)
 {
     return same_text(text, pattern->text, pattern->body_end) ||
            matches_with_new_mask(pattern, text);
+}
+
+static inline bool ends_like(const struct pattern *pattern, const char *text)
+{
+    const char *tail = pattern->text + pattern->body_end;
+    if (pattern->tail_size > WORD_CHARS)
+        return memcmp(text, tail, pattern->tail_size) == 0;
+    return !((load_chars(text) ^ load_chars(tail)) << 8 * (WORD_CHARS - pattern->tail_size));
 }
 
 /* Reads a line that starts like the pattern. Returns the next line's start, or null. */
@@ -150,7 +143,7 @@ static inline const char *read_rest(const struct pattern *pattern, const char *t
     text += pattern->body_end;
     if (pattern->tail_size) {
         text = scan_addresses(text, pattern->mask, words, &addressing);
-        if (!text || memcmp(text, pattern->text + pattern->body_end, pattern->tail_size) != 0)
+        if (!text || !ends_like(pattern, text))
             return NULL;
     }
     *op = (struct trace_op){pattern->inst & TRACE_INST_BITS, addressing & 3U, pattern->mask};
@@ -170,9 +163,9 @@ static struct pattern **bucket_for(const struct patterns *patterns, const struct
 }
 
 /* For when the guess was wrong: looks the line up, and makes that the guess. */
-static const char *search(const struct patterns *patterns, const struct dialect *dialect,
-                          struct pattern *last, const char *text, struct trace_op *op,
-                          uint64_t *words)
+OUT_OF_LINE static const char *search(const struct patterns *patterns,
+                                      const struct dialect *dialect, struct pattern *last,
+                                      const char *text, struct trace_op *op, uint64_t *words)
 {
     struct pattern *pattern = *bucket_for(patterns, dialect, text);
     for (int tries = 0; pattern && tries < MAX_TRIES; tries++, pattern = pattern->sibling) {
@@ -225,39 +218,90 @@ bool trace_pattern_match(struct patterns *patterns, const struct dialect *dialec
     return true;
 }
 
-size_t trace_pattern_match_run(struct patterns *patterns, const struct dialect *dialect,
-                               struct input *input, struct op_run *run)
+/* How far a run has got. */
+struct progress {
+    struct pattern *last;
+    struct span text;
+    struct op_run run;
+};
+
+static inline void advance(struct progress *progress, struct pattern *last, const char *next,
+                           uint32_t ops)
 {
-    struct pattern *last = patterns->last;
-    const char *text = input->next;
-    const char *const end = input->end;
-    struct trace_op *op = run->ops;
-    const struct trace_op *const limit = op + run->limit;
-    uint64_t *words = run->words;
-    for (; last && op < limit && text < end; op++, last = last->successor) {
-        const char *next = read_line(patterns, dialect, last, text, op, words);
-        if (!next || last->successor->needs_care)
-            break;
-        if (last->successor->tail_size) {
-            if (last->successor->is_global && op->addressing == ADDRESSES_STRIDED && !words[0])
-                break;
-            words += trace_address_words(*op);
-        }
-        text = next;
-    }
-    const size_t count = (size_t)(op - run->ops);
-    *run = (struct op_run){op, words, run->limit - count};
-    patterns->last = last;
-    input->next = text;
-    input->line += count;
-    return count;
+    progress->last = last;
+    progress->text.start = next;
+    progress->run.ops += ops;
+    progress->run.limit -= ops;
 }
 
-struct pattern_shape trace_pattern_last_shape(const struct patterns *patterns)
+static inline bool take_stretch(struct progress *progress)
 {
-    const struct pattern *last = patterns->last;
-    return (struct pattern_shape){last->mask_at, last->body_end, last->tail_size, last->needs_care,
-                                  last->is_global};
+    struct stretch *stretch = &progress->last->stretch;
+    if (!stretch_match(stretch, progress->text, progress->run.ops, progress->run.limit))
+        return false;
+    advance(progress, stretch->last, progress->text.start + stretch->size, stretch->count);
+    return true;
+}
+
+/* Reads the next line into the run without taking it. Returns its end, or null if the run stops. */
+static inline const char *look_at_line(const struct patterns *patterns,
+                                       const struct dialect *dialect,
+                                       const struct progress *progress)
+{
+    const struct op_run *run = &progress->run;
+    if (!run->limit || span_is_empty(progress->text))
+        return NULL;
+    const char *next =
+        read_line(patterns, dialect, progress->last, progress->text.start, run->ops, run->words);
+    const struct pattern *pattern = progress->last->successor;
+    if (!next || pattern->needs_care)
+        return NULL;
+    const bool may_be_null =
+        pattern->is_global && run->ops->addressing == ADDRESSES_STRIDED && !run->words[0];
+    return may_be_null ? NULL : next;
+}
+
+/* Takes lines one by one, through the next that has addresses. Those before it may become a
+ * stretch. False if the run stops. */
+static inline bool take_lines(struct patterns *patterns, struct program *program,
+                              const struct dialect *dialect, struct progress *progress)
+{
+    const struct progress start = *progress;
+    const char *next = NULL;
+    uint32_t count = 0;
+    for (; (next = look_at_line(patterns, dialect, progress)) &&
+           !progress->last->successor->tail_size && count < LONGEST_STRETCH;
+         count++)
+        advance(progress, progress->last->successor, next, 1);
+    if (count >= SHORTEST_STRETCH && hit_count_miss(&start.last->stretch.use))
+        stretch_keep(&start.last->stretch, program, &patterns->stretch_bytes,
+                     (struct span){start.text.start, progress->text.start}, start.run.ops, count,
+                     progress->last);
+    if (!next)
+        return false;
+    /* The op has just been stored in halves, and loading it whole would stall the host. */
+    progress->run.words += trace_address_words((struct trace_op){
+        .addressing = progress->run.ops->addressing, .mask = progress->last->successor->mask});
+    advance(progress, progress->last->successor, next, 1);
+    return true;
+}
+
+FLATTENED OUT_OF_LINE size_t trace_pattern_match_run(struct patterns *patterns,
+                                                     struct program *program,
+                                                     const struct dialect *dialect,
+                                                     struct input *input, struct op_run *run)
+{
+    struct progress progress = {patterns->last, {input->next, input->end}, *run};
+    if (!progress.last)
+        return 0;
+    while (take_stretch(&progress) || take_lines(patterns, program, dialect, &progress))
+        continue;
+    const size_t count = run->limit - progress.run.limit;
+    *run = progress.run;
+    patterns->last = progress.last;
+    input->next = progress.text.start;
+    input->line += count;
+    return count;
 }
 
 static void insert(struct patterns *patterns, const struct dialect *dialect,
@@ -291,8 +335,9 @@ void trace_pattern_learn(struct patterns *patterns, struct program *program,
                          const struct step *step)
 {
     const char *end = step->text.end + 1;
-    const struct span body = {step->text.start, line->has_addresses ? line->addresses.start : end};
-    const struct span tail = {line->has_addresses ? line->addresses.end : end, end};
+    const struct span body = {step->text.start,
+                              line->statement.has_addresses ? line->addresses.start : end};
+    const struct span tail = {line->statement.has_addresses ? line->addresses.end : end, end};
     const size_t size = span_size(body) + span_size(tail);
     /* Lines that fail to match for their spacing would otherwise be learnt again and again. */
     const bool is_repetitive = patterns->count > 2 * program->count + FIRST_BUCKETS;
@@ -300,7 +345,7 @@ void trace_pattern_learn(struct patterns *patterns, struct program *program,
         patterns->count == MAX_PATTERNS ||
         (patterns->count == patterns->bucket_count && !grow(patterns, dialect)))
         return;
-    struct pattern *pattern = trace_program_allocate(program, sizeof *pattern + size);
+    struct pattern *pattern = trace_program_allocate(program, sizeof *pattern + size + WORD_CHARS);
     if (!pattern)
         return;
     const struct trace_inst *inst = &program->insts[step->op.inst];

@@ -15,6 +15,7 @@ struct patterns {
     struct pattern **buckets;
     uint32_t bucket_count;
     uint32_t count;
+    size_t stretch_bytes;
 };
 
 /* Reads the line at `text`, which ends in LF and has INPUT_SLACK bytes after that. False if it is
@@ -31,15 +32,9 @@ struct op_run {
 
 /* The same for many lines of `input` at once, which must have no columns. It stops at any line
  * that the block's assembly has to look at. Returns how many it took, and moves the run on. */
-size_t trace_pattern_match_run(struct patterns *patterns, const struct dialect *dialect,
-                               struct input *input, struct op_run *run);
-
-/* Of the pattern that matched last. */
-struct pattern_shape {
-    uint32_t mask_at, body_end;
-    uint32_t tail_size; /* 0 if there are no addresses */
-    bool needs_care, is_global;
-} trace_pattern_last_shape(const struct patterns *patterns);
+size_t trace_pattern_match_run(struct patterns *patterns, struct program *program,
+                               const struct dialect *dialect, struct input *input,
+                               struct op_run *run);
 
 /* Remembers a line that was parsed in full, if it is of a kind that can be matched. */
 void trace_pattern_learn(struct patterns *patterns, struct program *program,

@@ -8,7 +8,9 @@
 enum {
     CHUNK_SIZE = 32 << 10,
     FIRST_CAPACITY = 256,
-    TEXT_SIZE = TRACE_MAX_OPCODE + (MAX_LISTED_SOURCES + 1) * sizeof ", UR255",
+    OPERAND_SIZE = sizeof ", UR255" - 1,
+    TEXT_PADDING = sizeof(uint64_t), /* zeros, so that a text can be hashed a word at a time */
+    TEXT_SIZE = TRACE_MAX_OPCODE + (MAX_LISTED_SOURCES + 1) * OPERAND_SIZE + TEXT_PADDING,
 };
 
 struct program_chunk {
@@ -57,7 +59,7 @@ static uint64_t hash_of(const struct trace_inst *inst)
     const size_t size = strlen(inst->text);
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
         uint64_t word = 0;
-        memcpy(&word, inst->text + at, sizeof word); /* the text is padded with zeros */
+        memcpy(&word, inst->text + at, sizeof word);
         hash = mix(hash, word);
     }
     return hash;
@@ -84,90 +86,102 @@ static bool grow(struct program *program)
 {
     const uint32_t capacity = program->capacity ? 4 * program->capacity : FIRST_CAPACITY;
     struct trace_inst *insts = trace_program_allocate(program, capacity * sizeof *insts);
-    uint32_t *slots = insts ? calloc((size_t)2 * capacity, sizeof *slots) : NULL;
-    if (!slots)
+    if (!insts)
         return false;
     if (program->count)
         memcpy(insts, program->insts, program->count * sizeof *insts);
-    free(program->slots);
     program->insts = insts;
-    program->slots = slots;
     program->capacity = capacity;
-    for (uint32_t i = 0; i < program->count; i++)
-        *slot_for(program, &insts[i]) = i + 1;
+    free(program->slots);
+    program->slots = NULL;
+    program->hashed_count = 0;
     return true;
 }
 
-/* Appends a register to the text. True, with its number, if it is a per-thread one. */
-static bool add_operand(char **at, bool is_first, struct span name, uint8_t *number)
+static bool make_room(struct program *program)
 {
-    if (!is_first)
-        *(*at)++ = ',';
-    *(*at)++ = ' ';
-    const bool is_per_thread = *name.start == 'R';
-    while (span_digit(*name.start) > 9)
-        *(*at)++ = *name.start++;
-    while (span_size(name) > 1 && *name.start == '0')
-        name.start++;
-    for (*number = 0; name.start < name.end; name.start++) {
-        *number = (uint8_t)(*number * 10U + span_digit(*name.start));
-        *(*at)++ = *name.start;
-    }
-    return is_per_thread;
+    return program->count < program->capacity || grow(program);
 }
 
-static void add_uniform_source(struct trace_inst *inst, uint8_t number)
+static bool update_slots(struct program *program)
 {
-    if (inst->uniform_source_count < TRACE_MAX_UNIFORM_SOURCES &&
-        !memchr(inst->uniform_sources, number, inst->uniform_source_count))
-        inst->uniform_sources[inst->uniform_source_count++] = number;
+    if (!program->slots)
+        program->slots = calloc((size_t)2 * program->capacity, sizeof *program->slots);
+    for (; program->slots && program->hashed_count < program->count; program->hashed_count++)
+        *slot_for(program, &program->insts[program->hashed_count]) = program->hashed_count + 1;
+    return program->slots != NULL;
 }
 
-static bool describe(const struct line *line, struct trace_inst *inst, char *text)
+/* Adds a register to a list that has each just once. False if there is no room. */
+static bool add_source(uint8_t *list, uint8_t *count, uint32_t room, uint8_t number)
 {
+    for (uint32_t i = 0; i < *count; i++)
+        if (list[i] == number)
+            return true;
+    if (*count == room)
+        return false;
+    list[(*count)++] = number;
+    return true;
+}
+
+/* False if the statement has too many sources. */
+static bool describe(const struct statement *statement, struct trace_inst *inst)
+{
+    const struct operand first = statement->operands[0];
+    const bool writes = statement->destination_count && first.file == FILE_R;
+    const bool writes_uniform = statement->destination_count && first.file == FILE_UR;
     *inst = (struct trace_inst){
-        .pc = line->pc,
-        .source_line = line->source_line,
-        .immediates = {line->immediates[0], line->immediates[1]},
-        .has_addresses = line->has_addresses,
-        .closes_group = line->closes_group,
-        .text = text,
+        .pc = statement->pc,
+        .source_line = statement->source_line,
+        .immediates = {statement->immediates[0], statement->immediates[1]},
+        .has_addresses = statement->has_addresses,
+        .closes_group = statement->closes_group,
+        .has_destination = writes,
+        .destination = writes ? first.number : 0,
+        .has_uniform_destination = writes_uniform,
+        .uniform_destination = writes_uniform ? first.number : 0,
     };
-    char *at = mempcpy(text, line->opcode.start, span_size(line->opcode));
-    const bool writes = !span_is_empty(line->destination);
-    uint8_t number = 0;
-    inst->has_destination = writes && add_operand(&at, true, line->destination, &number);
-    inst->destination = inst->has_destination ? number : 0;
-    inst->has_uniform_destination = writes && span_starts(line->destination, "UR");
-    inst->uniform_destination = inst->has_uniform_destination ? number : 0;
-    for (uint32_t i = 0; i < line->source_count; i++) {
-        const bool is_per_thread = add_operand(&at, !writes && i == 0, line->sources[i], &number);
-        if (span_starts(line->sources[i], "UR"))
-            add_uniform_source(inst, number);
-        if (!is_per_thread || memchr(inst->sources, number, inst->source_count))
-            continue;
-        if (inst->source_count == TRACE_MAX_SOURCES)
+    for (uint32_t i = statement->destination_count; i < statement->operand_count; i++) {
+        const struct operand source = statement->operands[i];
+        if (source.file == FILE_UR)
+            add_source(inst->uniform_sources, &inst->uniform_source_count,
+                       TRACE_MAX_UNIFORM_SOURCES, source.number);
+        if (source.file == FILE_R &&
+            !add_source(inst->sources, &inst->source_count, TRACE_MAX_SOURCES, source.number))
             return false;
-        inst->sources[inst->source_count++] = number;
     }
-    memset(at, 0, sizeof(uint64_t));
     return true;
 }
 
-static bool keep_texts(struct program *program, struct trace_inst *inst, struct span opcode)
+/* Writes a trace_inst's text, with its padding. Returns the end of that. */
+static char *write_text(char *at, struct span opcode, const struct statement *statement)
 {
-    const size_t text_size = strlen(inst->text) + sizeof(uint64_t);
-    char *kept = trace_program_allocate(program, text_size + span_size(opcode) + 1);
+    at = mempcpy(at, opcode.start, span_size(opcode));
+    for (uint32_t i = 0; i < statement->operand_count; i++) {
+        if (i)
+            *at++ = ',';
+        *at++ = ' ';
+        at = trace_write_operand(at, statement->operands[i]);
+    }
+    return (char *)memset(at, 0, TEXT_PADDING) + TEXT_PADDING;
+}
+
+bool trace_program_keep_opcode(struct program *program, struct span text, uint32_t binary_version,
+                               struct opcode *opcode)
+{
+    char *kept = trace_program_allocate(program, span_size(text) + 1);
     if (!kept)
         return false;
-    inst->text = memcpy(kept, inst->text, text_size);
-    inst->opcode = memcpy(kept + text_size, opcode.start, span_size(opcode));
-    kept[text_size + span_size(opcode)] = '\0';
+    char *end = mempcpy(kept, text.start, span_size(text));
+    *end = '\0';
+    *opcode = (struct opcode){{kept, end}, isa_decode(kept, binary_version)};
     return true;
 }
 
-static void give_meaning(struct trace_inst *inst, const struct isa_meaning *meaning)
+static void give_opcode(struct trace_inst *inst, const struct opcode *opcode)
 {
+    const struct isa_meaning *meaning = &opcode->meaning;
+    inst->opcode = opcode->text.start;
     inst->nature = meaning->nature;
     if (meaning->space != SPACE_NONE && !inst->has_addresses) {
         inst->unit = UNIT_INT; /* an access with nowhere to go */
@@ -183,12 +197,29 @@ static void give_meaning(struct trace_inst *inst, const struct isa_meaning *mean
         inst->space = inst->nature.space;
 }
 
+struct trace_inst *trace_program_append(struct program *program, const struct statement *statement,
+                                        const struct opcode *opcode)
+{
+    if (program->count == TRACE_MAX_DISTINCT_INSTS || !make_room(program))
+        return NULL;
+    struct trace_inst *inst = &program->insts[program->count];
+    char *text = trace_program_allocate(
+        program,
+        span_size(opcode->text) + (size_t)statement->operand_count * OPERAND_SIZE + TEXT_PADDING);
+    if (!text || !describe(statement, inst))
+        return NULL;
+    write_text(text, opcode->text, statement);
+    inst->text = text;
+    give_opcode(inst, opcode);
+    program->count++;
+    return inst;
+}
+
 bool trace_program_intern(struct program *program, const struct line *line, uint32_t binary_version,
                           uint32_t *index, struct isa_meaning *meaning, struct defect *defect)
 {
     struct trace_inst inst;
-    char text[TEXT_SIZE + sizeof(uint64_t)];
-    if (!describe(line, &inst, text))
+    if (!describe(&line->statement, &inst))
         return DEFECT(
             defect, "limit",
             "the line has more than the limit of %d different source registers; repair it",
@@ -198,17 +229,23 @@ bool trace_program_intern(struct program *program, const struct line *line, uint
                       "the kernel has reached the limit of %d different instructions; check that "
                       "equal PCs have equal operands",
                       TRACE_MAX_DISTINCT_INSTS);
-    if (program->count == program->capacity && !grow(program))
+    if (!make_room(program) || !update_slots(program))
         return DEFECT(defect, "limit", "out of memory");
 
+    char text[TEXT_SIZE];
+    const size_t text_size = (size_t)(write_text(text, line->opcode, &line->statement) - text);
+    inst.text = text;
     uint32_t *slot = slot_for(program, &inst);
     if (!*slot) {
-        if (!keep_texts(program, &inst, line->opcode))
+        struct opcode opcode;
+        char *kept = trace_program_allocate(program, text_size);
+        if (!kept || !trace_program_keep_opcode(program, line->opcode, binary_version, &opcode))
             return DEFECT(defect, "limit", "out of memory");
-        *meaning = isa_decode(inst.opcode, binary_version);
-        give_meaning(&inst, meaning);
+        inst.text = memcpy(kept, text, text_size);
+        give_opcode(&inst, &opcode);
+        *meaning = opcode.meaning;
         program->insts[program->count++] = inst;
-        *slot = program->count;
+        *slot = program->hashed_count = program->count;
     }
     *index = *slot - 1;
     return true;

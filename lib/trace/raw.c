@@ -119,7 +119,7 @@ static bool read_unfamiliar(struct trace_kernel *kernel, struct span line)
     if (*line.start == '#' && !span_find(line, "_TB") && !input_line_is_open(input))
         return true;
     /* A cut can fall inside a number and leave a line that parses, but whole files end in EXIT. */
-    const bool is_sound = trace_decode(kernel, line, &step, &defect);
+    const bool is_sound = trace_decode(kernel, line, input->after_peeked - 1, &step, &defect);
     const bool is_cut =
         input_line_is_open(input) &&
         (!is_sound || step.is_marker || !(kernel->program.insts[step.op.inst].flags & ISA_EXIT));

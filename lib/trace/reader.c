@@ -24,6 +24,7 @@ struct trace_reader {
     char *app;
     char *command_text;
     struct trace_warm warm;
+    struct compact_cache compact_cache;
 
     /* Of the current source. */
     bool is_in_app;
@@ -75,6 +76,7 @@ void trace_close(struct trace_reader *reader)
         return;
     input_close(reader->stream.input);
     input_close(reader->include.list);
+    compact_cache_free(&reader->compact_cache);
     free(reader->include.path);
     sparse_set_clear(&reader->ids);
     trace_sources_free(&reader->sources);
@@ -84,13 +86,13 @@ void trace_close(struct trace_reader *reader)
 }
 
 /* Takes over `fd`. Null on failure. */
-static struct input *open_input(const struct trace_reader *reader, int fd, const char *path)
+static struct input *open_input(struct trace_reader *reader, int fd, const char *path)
 {
     if (!files_check_input(reader->options.files, path, reader->findings.error)) {
         close(fd);
         return NULL;
     }
-    struct input *input = trace_input_from_fd(fd);
+    struct input *input = trace_input_from_fd(fd, &reader->compact_cache);
     if (!input)
         (void)FAIL_NO_MEMORY(reader->findings.error);
     return input;

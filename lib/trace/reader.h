@@ -79,6 +79,21 @@ const struct trace_header *trace_kernel_header(const struct trace_kernel *kernel
 MUST_CHECK bool trace_next_block(struct trace_kernel *kernel, struct trace_block **block,
                                  struct error *error);
 
+/* trace_next_block in two steps, so that threads can share the work. */
+struct trace_claim {
+    struct trace_block *block; /* null after the last; all but its `warps` can be used at once */
+    struct block_plan *rest; /* what is left to decode, which is nothing except in compact files */
+    const char *file;
+};
+
+/* The first step takes its turn with the reader's other calls, and gives every warning. */
+MUST_CHECK bool trace_claim_block(struct trace_kernel *kernel, struct trace_claim *claim,
+                                  struct error *error);
+
+/* The second may run on any thread, in any order and beside any call, until the kernel is closed.
+ * Every claim needs it. On failure, it frees the block and sets that to null. */
+MUST_CHECK bool trace_finish_block(struct trace_claim *claim, struct error *error);
+
 /* Gives up the rest of a kernel. It fails if the checksum of a compressed file shows that the
  * blocks so far may have been wrong. */
 MUST_CHECK bool trace_kernel_abandon(struct trace_kernel *kernel, struct error *error);

@@ -6,7 +6,7 @@
 
 #define REMEDY "repair the line or record the trace again"
 
-enum { MODE_LIST = 3, MODE_DELTAS = 4, MOST_ARRIVALS = 1 << 20, BARRIER_IDS = 16 };
+enum { TRANSFER_LIST = 3, TRANSFER_DELTAS = 4, MOST_ARRIVALS = 1 << 20, BARRIER_IDS = 16 };
 
 static struct trace_record *head_of(const struct recorder *recorder)
 {
@@ -47,23 +47,24 @@ static bool values_of(const struct line *line, uint32_t number, uint32_t values[
     return true;
 }
 
-static uint32_t register_count(const struct line *line)
+static bool has_sources(const struct line *line)
 {
-    return !span_is_empty(line->destination) + line->source_count;
+    return line->statement.operand_count > line->statement.destination_count;
 }
 
 void trace_resolve_barrier(struct line *line, uint32_t mask)
 {
     uint32_t values[WARP_SIZE];
-    const bool has_id_register = !span_is_empty(line->destination);
-    if (!mask || line->immediates[1])
+    int64_t *immediates = line->statement.immediates;
+    const bool has_id_register = line->statement.destination_count;
+    if (!mask || immediates[1])
         return;
     if (has_id_register && values_of(line, 0, values)) {
-        line->immediates[1] = line->immediates[0];
-        line->immediates[0] = values[lowest_bit(mask)] % BARRIER_IDS;
+        immediates[1] = immediates[0];
+        immediates[0] = values[lowest_bit(mask)] % BARRIER_IDS;
     }
-    if (line->source_count && !line->immediates[1] && values_of(line, has_id_register, values))
-        line->immediates[1] = values[lowest_bit(mask)] % TRACE_MAX_BLOCK_THREADS;
+    if (has_sources(line) && !immediates[1] && values_of(line, has_id_register, values))
+        immediates[1] = values[lowest_bit(mask)] % TRACE_MAX_BLOCK_THREADS;
 }
 
 /* ---- mbarrier operations ---- */
@@ -85,7 +86,7 @@ static void record_targets(struct trace_record *record, const struct trace_heade
         return;
     if (isa_needs_value(record->kind))
         record->lacks_values =
-            !line->source_count || !values_of(line, register_count(line) - 1, values);
+            !has_sources(line) || !values_of(line, line->statement.operand_count - 1U, values);
 
     struct trace_target *targets = (void *)(record + 1);
     uint32_t k = 0;
@@ -178,7 +179,7 @@ static bool parse_elements(struct transfer_parser *parser, uint64_t mode)
 {
     uint64_t address = 0;
     uint64_t number = 0;
-    if (mode == MODE_LIST) {
+    if (mode == TRANSFER_LIST) {
         while (!span_is_empty(parser->word))
             if (!take(parser, true, &address) || !add_element(parser, address))
                 return false;
@@ -230,7 +231,7 @@ static bool parse_preamble(struct transfer_parser *parser, struct preamble *prea
     const struct span after_address = span_trim(parser->rest);
     const bool has_base = !span_is_empty(after_address) && !span_starts(after_address, "0x");
     const uint32_t own = has_base ? 1 : 2;
-    preamble->mode = has_base ? MODE_DELTAS : MODE_LIST;
+    preamble->mode = has_base ? TRANSFER_DELTAS : TRANSFER_LIST;
     if (count < own || numbers[count - own] != preamble->mode)
         return DEFECT(parser->defect, "syntax",
                       "this transfer has neither mode 3, a count and addresses, nor mode 4, a "
@@ -248,7 +249,7 @@ static bool record_transfer(struct recorder *recorder, const struct trace_header
     struct transfer_parser parser = {.recorder = recorder,
                                      .defect = defect,
                                      .rest = line->transfer,
-                                     .element_bytes = line->element_bytes};
+                                     .element_bytes = line->width};
     struct preamble preamble;
     parser.word = span_word(&parser.rest);
     if (span_is_empty(parser.word))

@@ -60,7 +60,7 @@ struct trace_op {
 
 /* A warp ends when its ops are used up, whatever their EXITs say. */
 struct trace_warp {
-    const struct trace_op *ops;         /* warps that ran alike may share them */
+    const struct trace_op *ops;         /* warps that ran alike, of any block, may share them */
     const uint64_t *addresses;          /* the ops' address words, one op's after another's */
     size_t op_count;                    /* 0 for a warp that the file lacks */
     const struct trace_record *records; /* the first, if it has any */
@@ -85,8 +85,8 @@ struct trace_block {
     uint32_t id[3];
     uint32_t warp_count; /* always the block's threads / 32, rounded up */
     const struct trace_warp *warps;
-    /* Stays valid and unchanged until the kernel is closed, even while another thread reads on.
-     * An index means the same instruction in every block of a kernel. */
+    /* These and the ops stay valid and unchanged until the kernel is closed, even while another
+     * thread reads on. An index means the same instruction in every block of a kernel. */
     const struct trace_inst *insts;
     uint32_t inst_count;
     uint64_t op_count;                   /* of all its warps */

@@ -1,4 +1,5 @@
 /* Reads traces as the simulator does, and prints the least CPU time of several passes. */
+#include "base/heap.h"
 #include "trace/reader.h"
 
 #include <inttypes.h>
@@ -33,6 +34,7 @@ static bool read_trace(const char *path, uint64_t *insts, struct error *error)
 
 int main(int argc, char **argv)
 {
+    heap_prefer_huge_pages();
     for (int i = 1; i < argc; i++) {
         clock_t least = 0;
         uint64_t insts = 0;

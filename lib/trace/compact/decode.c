@@ -1,38 +1,36 @@
-/* From the compact form back to text. */
 #include "trace/compact/decode.h"
 
-#include "base/array.h"
 #include "trace/compact/decoder.h"
+#include "trace/compact/format.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { CHUNK_SLACK = (WARP_SIZE + 1) * COMPACT_MAX_NUMBER };
-
-/* A failure of the checksum or of the disk is the better explanation. */
-static bool fail(struct compact_decoder *decoder, const char *reason)
+bool compact_fail(struct compact_decoder *decoder, const char *reason)
 {
-    decoder->has_ended = true;
-    decoder->text_left = decoder->lines_left = 0;
-    if (!input_verify_rest(decoder->packed))
-        return input_fail(decoder->input, "%s", decoder->packed->failure);
+    decoder->stage = AT_THE_END;
+    decoder->text.start = decoder->text.end;
     return input_fail(decoder->input, "%s", reason);
-}
-
-static bool fail_as_damaged(struct compact_decoder *decoder)
-{
-    return fail(decoder, "the compact trace is damaged or cut short; copy or write it again");
 }
 
 /* ---- Chunks ---- */
 
-static bool read_size(struct compact_decoder *decoder, uint64_t *size)
+/* A zstd context takes longer to make than a small kernel takes to read. Two kernels might be read
+ * at once, so it is borrowed. */
+static bool unpack(struct compact_decoder *decoder,
+                   bool (*unpack_part)(struct chunk *, ZSTD_DCtx *, struct input *))
 {
-    uint8_t bytes[COMPACT_MAX_NUMBER] = {0};
-    for (size_t i = 0; i < sizeof bytes && (!i || bytes[i - 1] >= 0x80); i++)
-        if (!input_read_bytes(decoder->packed, &bytes[i], 1))
-            return false;
-    compact_read_number(bytes, size);
-    return *size <= COMPACT_MAX_CHUNK;
+    ZSTD_DCtx *zstd = atomic_exchange(&decoder->cache->zstd, NULL);
+    if (!zstd)
+        zstd = ZSTD_createDCtx();
+    const bool ok = unpack_part(&decoder->chunk, zstd, decoder->packed);
+    ZSTD_freeDCtx(atomic_exchange(&decoder->cache->zstd, zstd));
+    return ok || compact_fail(decoder, decoder->packed->failure);
+}
+
+void compact_cache_free(struct compact_cache *cache)
+{
+    ZSTD_freeDCtx(cache->zstd);
 }
 
 /* Files may have been joined, so another can follow the end of one. False if none does. */
@@ -40,178 +38,124 @@ static bool begin_file(struct compact_decoder *decoder)
 {
     char line[sizeof COMPACT_FIRST_LINE] = "";
     const size_t size = input_read_bytes(decoder->packed, line, sizeof line - 1);
-    decoder->has_ended = !size && !decoder->packed->failure[0];
-    decoder->form_count = decoder->texts_size = decoder->columns_size = 0;
-    decoder->next_form = decoder->mask = 0;
-    if (decoder->has_ended || strcmp(line, COMPACT_FIRST_LINE) == 0)
-        return !decoder->has_ended;
-    if (size + 1 < sizeof line || !span_starts(span_of(line), COMPACT_MARKER))
-        return fail_as_damaged(decoder);
-    return fail(decoder, "this version of the compact form is newer than this gpusim; upgrade it");
+    decoder->chunk.checksum = 0;
+    if (strcmp(line, COMPACT_FIRST_LINE) == 0)
+        return true;
+    decoder->stage = AT_THE_END;
+    if (decoder->packed->failure[0])
+        return compact_fail(decoder, decoder->packed->failure);
+    if (size + 1 == sizeof line && span_starts(span_of(line), COMPACT_MARKER))
+        return compact_fail(
+            decoder, "this version of the compact form is newer than this gpusim; upgrade it");
+    return size && compact_fail(decoder, COMPACT_IS_DAMAGED);
 }
 
 static bool load_chunk(struct compact_decoder *decoder)
 {
-    uint64_t size = 0;
-    if (!read_size(decoder, &size))
-        return fail_as_damaged(decoder);
-    if (!size)
-        return begin_file(decoder);
-    if (!ARRAY_RESERVE(decoder->chunk, decoder->chunk_capacity, size + CHUNK_SLACK))
-        return fail(decoder, "out of memory");
-    memset(decoder->chunk + size, 0, CHUNK_SLACK);
-    decoder->at = decoder->chunk;
-    decoder->end = decoder->chunk + size;
-    return input_read_bytes(decoder->packed, decoder->chunk, size) == size ||
-           fail_as_damaged(decoder);
+    if (decoder->chunk.is_last && !begin_file(decoder))
+        return false;
+    if (!chunk_read(&decoder->chunk, decoder->packed))
+        return compact_fail(decoder, decoder->packed->failure);
+    if (!unpack(decoder, chunk_unpack_items))
+        return false;
+    decoder->items = bytes_span(&decoder->chunk.items);
+    decoder->remarks_used = 0;
+    return true;
 }
 
 /* ---- Items ---- */
 
-static bool add_form(struct compact_decoder *decoder, size_t size)
+static bool begin_block(struct compact_decoder *decoder, struct span item)
 {
-    struct compact_layout layout;
-    memcpy(&layout, decoder->at, sizeof layout);
-    const uint8_t *text = decoder->at + sizeof layout;
-    const size_t text_size = size - sizeof layout;
-    if (size <= sizeof layout || text_size > COMPACT_MAX_FORM_TEXT ||
-        memchr(text, '\n', text_size) != &text[text_size - 1] || layout.mask_at >= text_size ||
-        layout.addresses_at >= text_size || decoder->form_count == COMPACT_MAX_FORMS)
-        return fail_as_damaged(decoder);
-    const uint8_t mode = layout.addresses_at ? text[layout.addresses_at - 1] : MODE_NONE;
-    if (layout.addresses_at &&
-        (layout.addresses_at <= layout.mask_at || mode < MODE_LIST || mode > MODE_DELTAS))
-        return fail_as_damaged(decoder);
-
-    if (!ARRAY_RESERVE(decoder->forms, decoder->form_capacity, decoder->form_count + 1) ||
-        !ARRAY_RESERVE(decoder->texts, decoder->texts_capacity, decoder->texts_size + size))
-        return fail(decoder, "out of memory");
-    decoder->forms[decoder->form_count++] =
-        (struct form){.mode = mode,
-                      .text_size = (uint8_t)text_size,
-                      .text_at = (uint32_t)(decoder->texts_size + sizeof layout)};
-    memcpy(decoder->texts + decoder->texts_size, decoder->at, size);
-    decoder->texts_size += size;
-    decoder->at += size;
-    return true;
+    struct packed_block *block = &decoder->block;
+    if (!block_get(item, block) || block->remarks_size > COMPACT_MAX_CHUNK)
+        return false;
+    if (block->flags & BLOCK_STARTS_KERNEL) {
+        forms_free(&decoder->forms);
+        decoder->kernels++;
+    }
+    decoder->older_forms = decoder->forms.count;
+    decoder->remarks_used += block->remarks_size;
+    decoder->stage = BEFORE_BLOCK;
+    return forms_get(&decoder->forms, block->forms);
 }
 
-static inline bool begin_run(struct compact_decoder *decoder, uint64_t lines, bool has_mask)
+static bool read_item(struct compact_decoder *decoder)
 {
-    uint64_t number = 0;
-    decoder->at = compact_read_number(decoder->at, &number);
-    decoder->next_form += (uint32_t)unzigzag(number);
-    if (has_mask) {
-        decoder->at = compact_read_number(decoder->at, &number);
-        decoder->mask = (uint32_t)unzigzag(number);
-    }
-    decoder->lines_left = lines;
-    return decoder->next_form + lines <= decoder->form_count || fail_as_damaged(decoder);
-}
-
-static inline bool read_item(struct compact_decoder *decoder)
-{
-    uint64_t number = 0;
-    decoder->at = compact_read_number(decoder->at, &number);
-    const uint64_t kind = number & low_bits(COMPACT_ITEM_BITS);
-    const uint64_t count = number >> COMPACT_ITEM_BITS;
-    if (kind == ITEM_RUN || kind == ITEM_RUN_WITH_MASK)
-        return begin_run(decoder, count, kind == ITEM_RUN_WITH_MASK);
-    if (decoder->end - decoder->at < (int64_t)count)
-        return fail_as_damaged(decoder);
-    if (kind == ITEM_FORM)
-        return add_form(decoder, count);
-    if (kind == ITEM_TEXT) {
-        decoder->text_left = count;
-    } else if (kind == ITEM_FORGET) {
-        decoder->form_count = decoder->texts_size = 0;
-    } else if (kind == ITEM_COLUMNS && count <= COMPACT_MAX_COLUMNS) {
-        memcpy(decoder->columns, decoder->at, count);
-        decoder->columns_size = count;
-        decoder->at += count;
-    } else {
-        return fail_as_damaged(decoder);
-    }
+    const uint64_t number = get_number(&decoder->items);
+    struct span item;
+    if (!get_span(&decoder->items, number / ITEM_KINDS, &item))
+        return compact_fail(decoder, COMPACT_IS_DAMAGED);
+    if (number % ITEM_KINDS == ITEM_BLOCK)
+        return begin_block(decoder, item) || compact_fail(decoder, COMPACT_IS_DAMAGED);
+    decoder->text = item;
     return true;
 }
 
 bool compact_advance(struct compact_decoder *decoder)
 {
-    while (!decoder->has_ended) {
-        if (decoder->at > decoder->end)
-            return fail_as_damaged(decoder);
-        if (decoder->text_left || decoder->lines_left)
-            return true;
-        if (!(decoder->at < decoder->end ? read_item(decoder) : load_chunk(decoder)))
+    while (decoder->stage == BETWEEN_BLOCKS && span_is_empty(decoder->text))
+        if (!(span_is_empty(decoder->items) ? load_chunk(decoder) : read_item(decoder)))
             return false;
+    return decoder->stage != AT_THE_END;
+}
+
+bool compact_start_cursor(struct compact_decoder *decoder)
+{
+    const uint64_t size = decoder->block.remarks_size;
+    struct span remarks = span_of("");
+    if (size) {
+        if (!unpack(decoder, chunk_unpack_remarks))
+            return false;
+        if (decoder->remarks_used > decoder->chunk.remarks.size)
+            return compact_fail(decoder, COMPACT_IS_DAMAGED);
+        remarks.end = decoder->chunk.remarks.data + decoder->remarks_used;
+        remarks.start = remarks.end - size;
     }
-    return false;
+    cursor_start(&decoder->cursor, &decoder->block, &decoder->forms, remarks);
+    return true;
 }
 
-/* ---- Lines ---- */
+/* ---- Text. Each of these returns the end of what it wrote. ---- */
 
-static inline char *put_digits(char *at, uint64_t value, uint32_t base, uint32_t least)
+static char *write_line(struct compact_decoder *decoder, const struct packed_line *line, char *at)
 {
-    uint32_t count = 1;
-    for (uint64_t rest = value; rest >= base; rest /= base)
-        count++;
-    char *const end = at + max_u64(count, least);
-    for (char *digit = end; digit > at; value /= base)
-        *--digit = "0123456789abcdef"[value % base];
-    return end;
+    char *end = cursor_write_line(at, &decoder->cursor, line);
+    decoder->text = line->text;
+    if (!end)
+        compact_fail(decoder, "out of memory");
+    return end ? end : at;
 }
 
-static char *put_signed(char *at, uint64_t value)
+static char *write_next_part(struct compact_decoder *decoder, char *at)
 {
-    const bool is_negative = (int64_t)value < 0;
-    return put_digits(stpcpy(at, is_negative ? " -" : " "), is_negative ? 0 - value : value, 10, 1);
-}
-
-static char *put_addresses(char *at, enum address_mode mode, uint32_t count, bool is_padded,
-                           const uint64_t *words)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (!i || mode == MODE_LIST)
-            at = put_digits(stpcpy(at, " 0x"), words[i], 16, is_padded ? PADDED_DIGITS : 1);
-        else
-            at = put_signed(at, mode == MODE_STRIDE ? words[i] : words[i] - words[i - 1]);
-    return at;
-}
-
-char *compact_write_line(const struct compact_decoder *decoder, const struct form *form,
-                         const uint64_t *words, char *at)
-{
-    const struct compact_layout layout = compact_layout_of(decoder, form);
-    const char *text = decoder->texts + form->text_at;
-    const size_t body_end = form->mode ? layout.addresses_at : form->text_size;
-    at = mempcpy(mempcpy(at, decoder->columns, decoder->columns_size), text, layout.mask_at);
-    at = put_digits(at, decoder->mask, 16, MASK_DIGITS);
-    at = mempcpy(at, text + layout.mask_at, body_end - layout.mask_at);
-    if (form->mode)
-        at = put_addresses(at, form->mode, compact_address_count(form->mode, decoder->mask),
-                           layout.is_padded, words);
-    return mempcpy(at, text + body_end, form->text_size - body_end);
-}
-
-static char *take_line(struct compact_decoder *decoder, char *at)
-{
-    struct form *form = &decoder->forms[decoder->next_form++];
-    uint64_t words[WARP_SIZE] = {0};
-    decoder->lines_left--;
-    if (form->mode) {
-        decoder->at = compact_read_addresses(decoder->at, form, decoder->mask, words);
-        guess_learn(&form->guess, words[0]);
+    const struct packed_block *block = &decoder->block;
+    struct cursor *cursor = &decoder->cursor;
+    struct packed_line line;
+    if (decoder->stage == AFTER_OPENING) {
+        decoder->stage = WITHIN_BLOCK;
+        return compact_start_cursor(decoder) ? block_write_title(at, block) : at;
     }
-    return compact_write_line(decoder, form, words, at);
+    switch (cursor_next(cursor, &line)) {
+    case CURSOR_LINE:
+        return write_line(decoder, &line, at);
+    case CURSOR_WARP:
+        return block_write_warp(at, block, cursor->warps_begun - 1, cursor->warp.lines);
+    case CURSOR_END:
+        decoder->stage = BETWEEN_BLOCKS;
+        return block->flags & BLOCK_IS_UNFINISHED ? at : block_write_closing(at, block);
+    default:
+        compact_fail(decoder, COMPACT_IS_DAMAGED);
+        return at;
+    }
 }
 
-static char *take_text(struct compact_decoder *decoder, char *at, size_t room)
+static char *copy_text(struct compact_decoder *decoder, char *at, const char *end)
 {
-    const size_t size = min_u64(decoder->text_left, room);
-    at = mempcpy(at, decoder->at, size);
-    decoder->at += size;
-    decoder->text_left -= size;
-    return at;
+    const size_t size = min_u64(span_size(decoder->text), (size_t)(end - at));
+    memcpy(at, decoder->text.start, size);
+    decoder->text.start += size;
+    return at + size;
 }
 
 /* ---- The input ---- */
@@ -220,15 +164,16 @@ static size_t read_text(struct input *input, void *state, char *bytes, size_t si
 {
     (void)input;
     struct compact_decoder *decoder = state;
+    const char *const end = bytes + size;
     char *at = bytes;
-    uint32_t taken = 0;
-    for (; taken < decoder->appetite && at + COMPACT_MAX_LINE <= bytes + size &&
-           compact_advance(decoder);
-         taken++)
-        at = decoder->text_left ? take_text(decoder, at, (size_t)(bytes + size - at))
-                                : take_line(decoder, at);
-    decoder->appetite += taken;
-    decoder->appetite = (uint32_t)min_u64(decoder->appetite, size);
+    while (end - at >= COMPACT_MAX_LINE && compact_advance(decoder) &&
+           decoder->stage != BEFORE_BLOCK)
+        at = span_is_empty(decoder->text) ? write_next_part(decoder, at)
+                                          : copy_text(decoder, at, end);
+    if (at == bytes && decoder->stage == BEFORE_BLOCK) {
+        at = block_write_opening(at, &decoder->block);
+        decoder->stage = AFTER_OPENING;
+    }
     return (size_t)(at - bytes);
 }
 
@@ -236,9 +181,8 @@ static void close_decoder(void *state)
 {
     struct compact_decoder *decoder = state;
     input_close(decoder->packed);
-    free(decoder->chunk);
-    free(decoder->forms);
-    free(decoder->texts);
+    chunk_free(&decoder->chunk);
+    forms_free(&decoder->forms);
     free(decoder);
 }
 
@@ -247,7 +191,7 @@ struct compact_decoder *compact_decoder_of(const struct input *input)
     return input->source.read == read_text ? input->source.state : NULL;
 }
 
-struct input *trace_input_from_fd(int fd)
+struct input *trace_input_from_fd(int fd, struct compact_cache *cache)
 {
     struct input *packed = input_from_fd(fd);
     struct span line;
@@ -258,12 +202,14 @@ struct input *trace_input_from_fd(int fd)
         input_close(packed);
         return NULL;
     }
-    *decoder = (struct compact_decoder){.packed = packed, .appetite = 1};
-    struct input *input = input_from_source(
-        (struct input_source){read_text, close_decoder, decoder, .has_checksum = true});
-    if (input) {
+    memset(decoder, 0, offsetof(struct compact_decoder, cursor));
+    decoder->packed = packed;
+    decoder->cache = cache;
+    decoder->chunk.is_last = true; /* so that a file's first line is what comes next */
+    /* A chunk is checked before any of it is given out, so no checksum is left for the end. */
+    struct input *input =
+        input_from_source((struct input_source){read_text, close_decoder, .state = decoder});
+    if (input)
         decoder->input = input;
-        begin_file(decoder);
-    }
     return input;
 }

@@ -1,16 +1,17 @@
-/* Reading the compact form. */
+/* Reading the compact form as the text that it stands for. */
 #ifndef TRACE_COMPACT_DECODE_H
 #define TRACE_COMPACT_DECODE_H
 
-#include "trace/pattern.h"
+#include "base/input.h"
 
-/* As input_from_fd, but the compact form is presented as the text that it stands for. */
-struct input *trace_input_from_fd(int fd);
+/* What is too dear to make again for each of a trace's files. Zeroed, it is empty. */
+struct compact_cache {
+    struct ZSTD_DCtx_s *_Atomic zstd; /* null while an input has borrowed it */
+};
 
-/* The fast twin of trace_pattern_match_run on that text: the lines become ops without ever being
- * written. `*binding` belongs to the kernel, and starts as 0. It takes nothing from other inputs.
- */
-size_t trace_compact_take_run(struct patterns *patterns, const struct dialect *dialect,
-                              uint32_t *binding, struct input *input, struct op_run *run);
+/* As input_from_fd, but the compact form is presented as text. The cache must outlast the input. */
+struct input *trace_input_from_fd(int fd, struct compact_cache *cache);
+
+void compact_cache_free(struct compact_cache *cache);
 
 #endif

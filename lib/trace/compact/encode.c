@@ -1,211 +1,255 @@
+/* Finds the blocks in a text. It goes by spelling: lines count as a part of a block only if they
+ * are just what would be written for that part, and all others are kept as they are. */
 #include "trace/compact/encode.h"
 
-#include "base/intern.h"
-#include "trace/compact/scan.h"
+#include "trace/bounds.h"
+#include "trace/compact/format.h"
+#include "trace/compact/pack.h"
+#include "trace/kernel.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-/* A chunk is closed once it is full, and what is added to it at one time is far smaller. */
-enum { FULL_CHUNK = 128 << 10, FULL_ITEM = 32 << 10, LONGEST_LINE = 2048 };
-
-struct encoder {
-    const struct coder *zstd;
-    void *zstd_state;
-    struct span ready; /* what zstd has yet to take */
-    bool has_ended;
-
-    struct intern forms;
-    struct address_guess guesses[COMPACT_MAX_FORMS];
-    uint32_t next_form, mask;
-    size_t columns_size;
-    char columns[COMPACT_MAX_COLUMNS];
-
-    size_t line_size; /* of a line whose end has yet to come */
-    char line[LONGEST_LINE];
-
-    /* The open item: text or a run. Its count comes first in the chunk, but is known last. */
-    enum compact_item kind;
-    uint64_t count;
-    char *item_end;
-    char item[FULL_ITEM + LONGEST_LINE];
-
-    char *chunk, *chunk_end;
-    char chunk_room[2 * FULL_CHUNK]; /* the chunk's size will go before it */
+enum {
+    FULL_CHUNK = 256 << 10,
+    LONGEST_HEAD = 256, /* from a block's opening through the count of its first warp */
+    MOST_HEAD_NUMBERS = 3 + TRACE_CLUSTER_FIELDS + 2,
 };
 
-/* Seven bits a byte, the lowest first. */
-static char *put_number(char *at, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *at++ = (char)(number | 0x80);
-    *at++ = (char)number;
-    return at;
-}
+struct encoder {
+    ZSTD_CCtx *zstd;
+    struct bytes output;
+    size_t output_taken;
+    struct chunk chunk;
+    struct bytes line; /* whose end has yet to come */
+    struct bytes text; /* the lines since the last item or instruction */
+    bool is_in_header, is_in_block;
+    struct packing packing;
+};
 
-/* ---- Items ---- */
+/* ---- Text ---- */
 
-static void put_item(struct encoder *encoder, enum compact_item kind, uint64_t count,
-                     const void *bytes, size_t size)
+/* Makes an item of the text, but for so many bytes at its end. */
+static void put_text(struct encoder *encoder, size_t spared)
 {
-    encoder->chunk_end = put_number(encoder->chunk_end, count << COMPACT_ITEM_BITS | kind);
-    encoder->chunk_end = mempcpy(encoder->chunk_end, bytes, size);
-}
-
-static void close_item(struct encoder *encoder)
-{
-    if (encoder->count)
-        put_item(encoder, encoder->kind, encoder->count, encoder->item,
-                 (size_t)(encoder->item_end - encoder->item));
-    encoder->count = 0;
-    encoder->item_end = encoder->item;
-}
-
-static bool item_is_full(const struct encoder *encoder)
-{
-    return encoder->item_end - encoder->item >= FULL_ITEM || encoder->count >= FULL_ITEM;
-}
-
-static void add_text(struct encoder *encoder, struct span text)
-{
-    if (encoder->kind != ITEM_TEXT || item_is_full(encoder))
-        close_item(encoder);
-    encoder->kind = ITEM_TEXT;
-    encoder->item_end = mempcpy(encoder->item_end, text.start, span_size(text));
-    encoder->count += span_size(text);
-}
-
-static void set_columns(struct encoder *encoder, struct span columns)
-{
-    const size_t size = span_size(columns);
-    if (size == encoder->columns_size && memcmp(columns.start, encoder->columns, size) == 0)
+    struct bytes *text = &encoder->text;
+    const size_t size = text->size - spared;
+    if (!size)
         return;
-    close_item(encoder);
-    put_item(encoder, ITEM_COLUMNS, size, columns.start, size);
-    memcpy(encoder->columns, columns.start, size);
-    encoder->columns_size = size;
+    put_number(&encoder->chunk.items, size * ITEM_KINDS + ITEM_TEXT);
+    put_bytes(&encoder->chunk.items, text->data, size);
+    memmove(text->data, text->data + size, spared);
+    text->size = spared;
 }
 
-/* A new form goes into the chunk at once, ahead of the open item, which can therefore go on. */
-static bool find_form(struct encoder *encoder, const struct scanned_line *line, uint32_t *form)
+/* Whether the text's last lines are those from `start` to `end`. */
+static bool text_ends_in(const struct encoder *encoder, const char *start, const char *end)
 {
-    if (encoder->forms.count == COMPACT_MAX_FORMS) {
-        close_item(encoder);
-        put_item(encoder, ITEM_FORGET, 0, "", 0);
-        intern_free(&encoder->forms);
-        encoder->forms = (struct intern){0};
-    }
-    const size_t known = encoder->forms.count;
-    const size_t size = sizeof line->form.layout + line->text_size;
-    if (!intern_add(&encoder->forms, &line->form, size, form))
+    const struct span text = bytes_span(&encoder->text);
+    const size_t size = (size_t)(end - start);
+    return size <= span_size(text) && memcmp(text.end - size, start, size) == 0 &&
+           (size == span_size(text) || *(text.end - size - 1) == '\n');
+}
+
+/* Empties the text, if that is all that it has. */
+static bool take_text_if(struct encoder *encoder, const char *start, const char *end)
+{
+    if (encoder->text.size != (size_t)(end - start) || !text_ends_in(encoder, start, end))
         return false;
-    if (*form == known) {
-        put_item(encoder, ITEM_FORM, size, &line->form, size);
-        encoder->guesses[*form] = (struct address_guess){0};
-    }
+    encoder->text.size = 0;
     return true;
 }
 
-static void begin_run(struct encoder *encoder, uint32_t form, uint32_t mask)
+/* ---- The parts of a block ---- */
+
+/* Reads the numbers of the text since its last '#', which may be that of a #BEGIN_TB. Returns how
+ * many there are. */
+static uint32_t read_last_numbers(const struct encoder *encoder, uint32_t *numbers)
 {
-    close_item(encoder);
-    encoder->kind = mask == encoder->mask ? ITEM_RUN : ITEM_RUN_WITH_MASK;
-    encoder->item_end = put_number(encoder->item_end, zigzag((uint64_t)form - encoder->next_form));
-    if (mask != encoder->mask)
-        encoder->item_end = put_number(encoder->item_end, zigzag((uint64_t)(int32_t)mask));
-    encoder->mask = mask;
+    const struct span text = bytes_span(&encoder->text);
+    const char *at = text.end - min_u64(span_size(text), LONGEST_HEAD);
+    uint32_t count = 0;
+    for (bool is_in_number = false; at < text.end; is_in_number = span_digit(*at++) < 10) {
+        if (*at == '#')
+            count = 0;
+        if (span_digit(*at) > 9)
+            continue;
+        if (!is_in_number)
+            numbers[count++ % MOST_HEAD_NUMBERS] = 0;
+        uint32_t *number = &numbers[(count - 1) % MOST_HEAD_NUMBERS];
+        *number = *number * 10 + span_digit(*at);
+    }
+    return count;
 }
 
-static bool add_to_run(struct encoder *encoder, struct scanned_line *line)
+static bool begin_block_if(struct encoder *encoder, const struct packed_block *head, uint32_t lines)
 {
-    uint32_t form = 0;
-    set_columns(encoder, line->columns);
-    if (!find_form(encoder, line, &form))
+    char text[LONGEST_HEAD];
+    char *end = block_write_title(block_write_opening(text, head), head);
+    end = block_write_warp(end, head, 0, lines);
+    if (!text_ends_in(encoder, text, end))
         return false;
-    if (encoder->kind == ITEM_TEXT || !encoder->count || item_is_full(encoder) ||
-        form != encoder->next_form || line->mask != encoder->mask)
-        begin_run(encoder, form, line->mask);
-    encoder->next_form = form + 1;
-    encoder->count++;
-    if (line->number_count) {
-        const uint64_t address = line->numbers[0];
-        line->numbers[0] -= guess_next(&encoder->guesses[form]);
-        guess_learn(&encoder->guesses[form], address);
-    }
-    for (uint32_t i = 0; i < line->number_count; i++)
-        encoder->item_end = put_number(encoder->item_end, zigzag(line->numbers[i]));
+    encoder->text.size -= (size_t)(end - text);
+    put_text(encoder, 0);
+    pack_begin_block(&encoder->packing, head);
+    pack_begin_warp(&encoder->packing, lines);
     return true;
 }
 
-/* ---- Lines and chunks ---- */
+static bool begin_block(struct encoder *encoder, const uint32_t *numbers, uint32_t count)
+{
+    struct packed_block head = {.flags = count == MOST_HEAD_NUMBERS ? BLOCK_HAS_CLUSTER : 0};
+    memcpy(head.id, numbers, sizeof head.id);
+    memcpy(head.cluster, numbers + COUNT_OF(head.id), sizeof head.cluster);
+    if (begin_block_if(encoder, &head, numbers[count - 1]))
+        return true;
+    head.flags |= BLOCK_IS_SPACED;
+    return begin_block_if(encoder, &head, numbers[count - 1]);
+}
+
+static void end_block(struct encoder *encoder, bool is_finished)
+{
+    if (encoder->is_in_block)
+        pack_end_block(&encoder->packing, is_finished, &encoder->chunk);
+    encoder->is_in_block = false;
+}
+
+/* The text ends in a warp's count of lines. */
+static void begin_warp(struct encoder *encoder)
+{
+    const struct packed_block *block = &encoder->packing.block;
+    uint32_t numbers[MOST_HEAD_NUMBERS] = {0};
+    const uint32_t count = read_last_numbers(encoder, numbers);
+    char text[LONGEST_HEAD];
+    if (encoder->is_in_block && block->warp_count < TRACE_MAX_WARPS &&
+        take_text_if(encoder, text, block_write_warp(text, block, block->warp_count, numbers[1]))) {
+        pack_begin_warp(&encoder->packing, numbers[1]);
+        return;
+    }
+    end_block(encoder, false);
+    encoder->is_in_block =
+        count && count <= MOST_HEAD_NUMBERS && begin_block(encoder, numbers, count);
+}
+
+static void close_block(struct encoder *encoder)
+{
+    char text[LONGEST_HEAD];
+    const char *end = block_write_closing(text, &encoder->packing.block);
+    end_block(encoder, take_text_if(encoder, text, end));
+}
+
+/* ---- Lines ---- */
+
+static void note_header(struct encoder *encoder, struct span line)
+{
+    const bool is_in_header = *line.start == '-';
+    if (is_in_header && !encoder->is_in_header) {
+        end_block(encoder, false);
+        pack_free(&encoder->packing);
+    }
+    encoder->is_in_header = is_in_header;
+    if (span_is(line, "-enable lineinfo = 1\n"))
+        encoder->packing.dialect.has_source_lines = true;
+}
+
+/* Whether the reader would take it for one. */
+static bool is_instruction(struct span line)
+{
+    const uint32_t digit = span_digit(*line.start);
+    return line.end[-1] == '\n' &&
+           (digit < 10 || (digit < 16 && !span_find(line, "=") && !trace_ends_kernel(line)));
+}
+
+static void add_line(struct encoder *encoder, struct span line)
+{
+    struct packing *packing = &encoder->packing;
+    if (encoder->is_in_block && packing->found < packing->declared) {
+        if (is_instruction(line) && pack_size(packing) < COMPACT_MAX_BLOCK) {
+            pack_line(packing, line);
+            return;
+        }
+        end_block(encoder, false);
+    }
+    put_span(&encoder->text, line);
+    note_header(encoder, line);
+    if (span_starts(line, "insts = "))
+        begin_warp(encoder);
+    else if (encoder->is_in_block && span_starts(line, "#END_TB"))
+        close_block(encoder);
+    else if (encoder->text.size > LONGEST_HEAD)
+        end_block(encoder, false);
+    if (encoder->text.size >= FULL_CHUNK)
+        put_text(encoder, LONGEST_HEAD);
+}
+
+static void end_line(struct encoder *encoder)
+{
+    const struct span line = bytes_span(&encoder->line);
+    if (encoder->line.data && !span_is_empty(line))
+        add_line(encoder, line);
+    encoder->line.size = 0;
+}
 
 /* Takes the text up to its first LF. A line that is too long goes on in pieces. */
-static bool take_line(struct encoder *encoder, struct span *text)
+static void take_line(struct encoder *encoder, struct span *text)
 {
-    const size_t most = min_u64(span_size(*text), LONGEST_LINE - encoder->line_size);
-    const char *newline = memchr(text->start, '\n', most);
-    const size_t size = newline ? (size_t)(newline + 1 - text->start) : most;
-    const struct span line = {encoder->line,
-                              mempcpy(encoder->line + encoder->line_size, text->start, size)};
-    text->start += size;
-    encoder->line_size = newline ? 0 : span_size(line) % LONGEST_LINE;
-    if (encoder->line_size)
-        return true;
-    struct scanned_line scanned;
-    if (newline && compact_scan(line, &scanned))
-        return add_to_run(encoder, &scanned);
-    add_text(encoder, line);
-    return true;
+    const char *newline = memchr(text->start, '\n', span_size(*text));
+    const struct span piece = {text->start, newline ? newline + 1 : text->end};
+    put_span(&encoder->line, piece);
+    text->start = piece.end;
+    if (newline || encoder->line.size > INPUT_MAX_LINE)
+        end_line(encoder);
 }
 
-/* A chunk has its size before it, and the last has a zero after it. */
-static void close_chunk(struct encoder *encoder, bool is_last)
+/* ---- Chunks ---- */
+
+static bool is_full(const struct chunk *chunk)
 {
-    char size[COMPACT_MAX_NUMBER];
-    const size_t length =
-        (size_t)(put_number(size, (size_t)(encoder->chunk_end - encoder->chunk)) - size);
-    if (is_last && encoder->chunk_end > encoder->chunk)
-        *encoder->chunk_end++ = 0;
-    encoder->ready =
-        (struct span){memcpy(encoder->chunk - length, size, length), encoder->chunk_end};
-    encoder->chunk_end = encoder->chunk;
-    encoder->has_ended = is_last;
+    return chunk->items.size + chunk->remarks.size >= FULL_CHUNK;
 }
 
+/* False for want of memory. */
 static bool fill_chunk(struct encoder *encoder, struct span *text, bool is_last)
 {
-    while (!span_is_empty(*text) && encoder->chunk_end - encoder->chunk < FULL_CHUNK)
-        if (!take_line(encoder, text))
-            return false;
-    if (encoder->chunk_end - encoder->chunk >= FULL_CHUNK) {
-        close_chunk(encoder, false);
-    } else if (is_last) {
-        add_text(encoder, (struct span){encoder->line, encoder->line + encoder->line_size});
-        close_item(encoder);
-        close_chunk(encoder, true);
+    struct chunk *chunk = &encoder->chunk;
+    while (!span_is_empty(*text) && !is_full(chunk))
+        take_line(encoder, text);
+    chunk->is_last = is_last && span_is_empty(*text) && !is_full(chunk);
+    if (chunk->is_last) {
+        end_line(encoder);
+        end_block(encoder, false);
+        put_text(encoder, 0);
     }
-    return true;
+    if (encoder->line.is_out_of_memory || encoder->text.is_out_of_memory)
+        return false;
+    return !(chunk->is_last || is_full(chunk)) ||
+           chunk_write(chunk, encoder->zstd, &encoder->output);
 }
 
 static enum codec_status encode(void *state, struct codec_buffers *buffers, bool is_last)
 {
     struct encoder *encoder = state;
-    if (span_is_empty(encoder->ready) && !encoder->has_ended &&
-        !fill_chunk(encoder, &buffers->in, is_last))
+    struct bytes *output = &encoder->output;
+    if (!output->size && !encoder->chunk.is_last && !fill_chunk(encoder, &buffers->in, is_last))
         return CODEC_NO_MEMORY;
-    struct codec_buffers inner = {encoder->ready, buffers->out, buffers->out_end};
-    const enum codec_status status =
-        encoder->zstd->step(encoder->zstd_state, &inner, encoder->has_ended);
-    encoder->ready = inner.in;
-    buffers->out = inner.out;
-    return status;
+    const size_t size =
+        min_u64(output->size - encoder->output_taken, (size_t)(buffers->out_end - buffers->out));
+    buffers->out = mempcpy(buffers->out, output->data + encoder->output_taken, size);
+    encoder->output_taken += size;
+    if (encoder->output_taken == output->size)
+        encoder->output_taken = output->size = 0;
+    return encoder->chunk.is_last && !output->size ? CODEC_END : CODEC_MORE;
 }
 
 static void destroy(void *state)
 {
     struct encoder *encoder = state;
-    encoder->zstd->destroy(encoder->zstd_state);
-    intern_free(&encoder->forms);
+    ZSTD_freeCCtx(encoder->zstd);
+    pack_free(&encoder->packing);
+    chunk_free(&encoder->chunk);
+    free(encoder->output.data);
+    free(encoder->line.data);
+    free(encoder->text.data);
     free(encoder);
 }
 
@@ -214,14 +258,11 @@ static void *create(void)
     struct encoder *encoder = calloc(1, sizeof *encoder);
     if (!encoder)
         return NULL;
-    encoder->zstd = &codec_for_name(".zst")->encoder;
-    encoder->zstd_state = encoder->zstd->create();
-    encoder->ready = span_of(COMPACT_FIRST_LINE);
-    encoder->item_end = encoder->item;
-    encoder->chunk = encoder->chunk_end = encoder->chunk_room + COMPACT_MAX_NUMBER;
-    if (encoder->zstd_state)
+    encoder->zstd = ZSTD_createCCtx();
+    put_span(&encoder->output, span_of(COMPACT_FIRST_LINE));
+    if (encoder->zstd && !encoder->output.is_out_of_memory)
         return encoder;
-    free(encoder);
+    destroy(encoder);
     return NULL;
 }
 

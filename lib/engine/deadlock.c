@@ -87,9 +87,9 @@ static uint64_t progress_mark(const struct gpu *gpu, uint64_t warp_insts)
     for (uint32_t i = 0; !prefetches && i < gpu->config.memory.channels; i++)
         mark += gpu->channels[i].dram.arrivals;
     for (uint32_t i = 0; i < gpu->slice_count; i++)
-        mark += accepted_accesses(gpu->slices[i].counters, gpu->model.kernel_slots);
+        mark += accepted_accesses(gpu->slices[i].counters, gpu->slots_used);
     for (uint32_t id = 0; id < gpu->model.sm_count; id++)
-        mark += accepted_accesses(sm_counters(gpu_sm(gpu, id)), gpu->model.kernel_slots) +
+        mark += accepted_accesses(sm_counters(gpu_sm(gpu, id)), gpu->slots_used) +
                 sm_tma_requests(gpu_sm(gpu, id));
     return mark;
 }

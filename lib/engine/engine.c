@@ -304,11 +304,8 @@ bool engine_finish(struct engine *engine, struct error *error)
 
 bool engine_come_to_rest(struct engine *engine)
 {
-    const struct gpu *gpu = engine->gpu;
-    for (uint32_t i = 0; i < gpu->queued; i++)
-        if (gpu->queue[i]->running)
-            return false;
-    return !engine->stopped && sampling_release(&engine->sampling);
+    return !gpu_any_kernel_runs(engine->gpu) && !engine->stopped &&
+           sampling_release(&engine->sampling);
 }
 
 bool engine_stopped(const struct engine *engine)

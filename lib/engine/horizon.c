@@ -12,7 +12,7 @@ static uint64_t reply_room(const struct engine *engine)
     const struct network *replies = &engine->gpu->replies;
     uint32_t fullest_input = 0;
     uint32_t fullest_output = 0;
-    FOR_EACH_PORT (i, &replies->known, replies->input_count)
+    for (uint32_t i = 0; replies->known_count && i < replies->input_count; i++)
         fullest_input = (uint32_t)max_u64(fullest_input, replies->inputs[i].queue.count);
     FOR_EACH_PORT (i, &engine->live_clusters, replies->output_count)
         fullest_output = (uint32_t)max_u64(fullest_output, replies->outputs[i].queue.count);

@@ -6,6 +6,7 @@
 #include "engine/engine.h"
 #include "engine/feed.h"
 #include "engine/sampling.h"
+#include "mem/crossbar.h"
 
 struct engine {
     struct gpu *gpu;
@@ -20,8 +21,8 @@ struct engine {
     struct port_set live_channels, live_clusters;
 
     /* By kernel slot: until this cycle, a ROP queue holds a request that the kernel must wait for.
-     */
-    uint64_t awaited_until[MAX_KERNEL_SLOTS];
+     * Of two threads that raise it at once either may win, which at worst shortens a window. */
+    _Alignas(HOST_LINE_BYTES) _Atomic uint64_t awaited_until[MAX_KERNEL_SLOTS];
     uint64_t progress_mark, stuck_cycles;
     bool stopped;
     bool warned_of_lost_signal;
@@ -60,12 +61,15 @@ static inline void tick_admit(struct engine *engine, uint32_t slice, uint64_t no
 {
     struct gpu *gpu = engine->gpu;
     struct queue *arrived = &gpu->requests.outputs[slice].queue;
+    const uint64_t due = now + gpu->config.memory.rop_latency;
     uint32_t steps = gpu->config.memory.speedup;
     do {
         const struct packet *request = queue_pop(arrived);
         slice_admit(&gpu->slices[slice], request, now);
-        if (!(request->flags & PACKET_UNAWAITED))
-            engine->awaited_until[request->kernel_slot] = now + gpu->config.memory.rop_latency;
+        _Atomic uint64_t *awaited = &engine->awaited_until[request->kernel_slot];
+        if (due > atomic_load_explicit(awaited, memory_order_relaxed) &&
+            !(request->flags & PACKET_UNAWAITED))
+            atomic_store_explicit(awaited, due, memory_order_relaxed);
     } while (--steps && queue_due(arrived) <= now);
 }
 

@@ -85,8 +85,8 @@ static void run_network(const struct gpu *gpu, struct network *network, uint64_t
         for (uint32_t i = 0; i < network->output_count; i++)
             if (network->outputs[i].queue.count)
                 port_set_add(&network->delivered, i);
-    } else if (gpu->model.plain || network_next_event(network, now) == now) {
-        network_cycle(network, gpu->clocks.cycle[CLOCK_NETWORK], now);
+    } else {
+        crossbar_cycle(network, gpu->clocks.cycle[CLOCK_NETWORK], now);
     }
 }
 
@@ -155,12 +155,6 @@ bool tick_cycle(struct engine *engine, struct error *error)
     else if (!gpu->model.plain && now % PRUNING_CYCLES == 0)
         prune(engine);
     return true;
-}
-
-static bool network_is_empty(const struct network *network)
-{
-    return port_set_is_empty(&network->delivered) &&
-           (network->router ? router_is_idle(network->router) : port_set_is_empty(&network->known));
 }
 
 uint64_t tick_idle_cycles(const struct engine *engine, uint64_t most)

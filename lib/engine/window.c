@@ -96,6 +96,7 @@ bool window_run(struct engine *engine, uint32_t length, struct error *error)
     struct gpu *gpu = engine->gpu;
     struct window *window = engine->window;
     window->start = window->network_time = gpu_now(gpu);
+    window->admission_time = window->outputs_safe_until = window->start;
     window->end = window->start + length;
     window->placing = gpu->starved_since == NEVER;
     if (window->plan)
@@ -108,6 +109,6 @@ bool window_run(struct engine *engine, uint32_t length, struct error *error)
     window_run_reply_network(engine);
     if (!window_run_clusters(engine, error))
         return false;
-    window_run_request_network(engine, window->end);
+    window_finish_requests(engine);
     return true;
 }

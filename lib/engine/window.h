@@ -50,6 +50,12 @@ struct window {
     uint32_t safe_load;    /* up to this, a cluster's buffer has room for whatever it sends */
     _Atomic bool placing;  /* the kernel may have blocks left */
 
+    /* The slices take requests from the crossbar after it has run; see window_requests.c. */
+    uint64_t admission_time;     /* the first cycle in which they have yet to */
+    uint64_t admission_end;      /* how far those in `receivers` are to go */
+    uint64_t outputs_safe_until; /* before this cycle, none of its outputs can be full */
+    uint16_t receivers[MAX_SLICES];
+
     /* A window visits the live units that have work in it, through this list. */
     uint16_t visits[MAX_CLUSTERS];
     uint32_t visit_count, batch_size;
@@ -113,6 +119,8 @@ uint32_t window_length(struct engine *engine, uint64_t most);
 void window_run_channels(struct engine *engine);
 void window_run_reply_network(struct engine *engine);
 
+/* ---- window_requests.c ---- */
+
 /* In an L2 cycle: moves requests into the slices that have room. */
 void window_admit_requests(struct engine *engine, uint64_t tick, uint64_t now);
 
@@ -122,12 +130,15 @@ void window_run_request_network(struct engine *engine, uint64_t end);
 /* Goes on beyond the paused clusters, while their buffers hold all that could cross. */
 void window_run_request_network_ahead(struct engine *engine);
 
+/* Once the clusters have run the whole window: runs the rest of the network, and all admission. */
+void window_finish_requests(struct engine *engine);
+
 /* ---- window_ticks.c ---- */
 
 MUST_CHECK bool window_create_ticks(struct engine *engine);
 void window_tick_channel(struct engine *engine, uint32_t index, struct preload_list *list);
 void window_tick_reply_network(struct engine *engine);
-void window_tick_request_network(struct engine *engine, uint64_t now);
+void window_tick_request_network(struct engine *engine, uint64_t first, uint64_t end);
 
 /* ---- groups.c ---- */
 

@@ -12,7 +12,7 @@ static inline void publish(struct cluster_progress *progress, uint64_t cycle)
  * it, in cycles `first` to `last`. */
 static inline void catch_up(struct engine *engine, uint32_t index, uint64_t first, uint64_t last)
 {
-    struct network_port *port = &engine->gpu->requests.inputs[index];
+    struct network_input *port = &engine->gpu->requests.inputs[index];
     uint16_t *taken_ahead = engine->window->progress[index].taken_ahead;
     for (uint64_t cycle = first; port->left_early && cycle <= last; cycle++) {
         port->left_early -= taken_ahead[cycle - engine->window->start];

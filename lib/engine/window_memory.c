@@ -1,4 +1,4 @@
-/* The channels and the networks in a window. */
+/* The channels and the reply network in a window. */
 #include "engine/window.h"
 
 #include <string.h>
@@ -72,86 +72,10 @@ void window_run_channels(struct engine *engine)
 void window_run_reply_network(struct engine *engine)
 {
     struct network *replies = &engine->gpu->replies;
-    if (engine->window->plan) {
+    if (engine->window->plan)
         window_tick_reply_network(engine);
-    } else {
-        for (uint64_t now = engine->window->start;
-             (now = network_next_event(replies, now)) < engine->window->end; now++)
-            network_cycle(replies, now, now);
-    }
+    else
+        crossbar_run(replies, engine->window->start, engine->window->end);
     port_set_add_all(&engine->live_clusters, &replies->delivered);
     replies->delivered = (struct port_set){0};
-}
-
-void window_admit_requests(struct engine *engine, uint64_t tick, uint64_t now)
-{
-    struct gpu *gpu = engine->gpu;
-    struct network *requests = &gpu->requests;
-    for (uint32_t word = 0; word * 64 < gpu->slice_count; word++) {
-        FOR_EACH_BIT (place, requests->delivered.words[word]) {
-            const uint32_t slice = word * 64 + (uint32_t)place;
-            const struct queue *arrived = &requests->outputs[slice].queue;
-            const bool closed = engine->window->closed[slice].words[tick / 64] & bit(tick % 64);
-            if (!closed && queue_due(arrived) <= now) {
-                tick_admit(engine, slice, now);
-                port_set_add(&engine->live_channels, slice >> gpu->map.slice_bits);
-            }
-            requests->delivered.words[word] ^= (uint64_t)(arrived->count == 0) << place;
-        }
-    }
-}
-
-void window_run_request_network(struct engine *engine, uint64_t end)
-{
-    struct gpu *gpu = engine->gpu;
-    struct network *requests = &gpu->requests;
-    FOR_EACH_PORT (cluster, &engine->live_clusters, gpu->config.clusters)
-        network_notice_input(requests, cluster);
-    for (uint64_t now = engine->window->network_time; now < end; now++) {
-        if (port_set_is_empty(&requests->delivered) &&
-            (now = network_next_event(requests, now)) >= end)
-            break;
-        if (engine->window->plan) {
-            window_tick_request_network(engine, now);
-        } else {
-            window_admit_requests(engine, now - engine->window->start, now);
-            network_cycle(requests, now, now);
-        }
-    }
-    engine->window->network_time = max_u64(end, engine->window->network_time);
-}
-
-/* An input can send a packet to every output in each round. */
-static bool heads_are_known(const struct engine *engine, uint64_t now)
-{
-    const struct gpu *gpu = engine->gpu;
-    const struct window *window = engine->window;
-    const uint32_t *first = window->plan ? &window->plan->first[now - window->start] : NULL;
-    const uint32_t most =
-        gpu->slice_count * gpu->requests.rounds * (first ? first[1] - first[0] : 1);
-    FOR_EACH_PORT (index, &window->unfinished, gpu->config.clusters)
-        if (window->progress[index].cycle < now && gpu->requests.inputs[index].queue.count <= most)
-            return false;
-    return true;
-}
-
-void window_run_request_network_ahead(struct engine *engine)
-{
-    struct gpu *gpu = engine->gpu;
-    struct window *window = engine->window;
-    struct network_port *inputs = gpu->requests.inputs;
-    uint32_t counts[MAX_CLUSTERS];
-    for (uint64_t now = window->network_time; now < window->end && heads_are_known(engine, now);
-         now++) {
-        for (uint32_t index = 0; index < gpu->config.clusters; index++)
-            counts[index] = inputs[index].queue.count;
-        window_run_request_network(engine, now + 1);
-        FOR_EACH_PORT (index, &window->unfinished, gpu->config.clusters) {
-            struct cluster_progress *progress = &window->progress[index];
-            const uint32_t left =
-                progress->cycle < now ? counts[index] - inputs[index].queue.count : 0;
-            progress->taken_ahead[now - window->start] = (uint16_t)left;
-            inputs[index].left_early += left;
-        }
-    }
 }

@@ -111,21 +111,23 @@ void window_tick_reply_network(struct engine *engine)
             if (next_staged <= number_of(window, tick))
                 next_staged = unstage_replies(engine, &staged, number_of(window, tick), now);
             replies->latency = clock_fires(tick->domains, CLOCK_CORE);
-            if (network_next_event(replies, now) == now)
-                network_cycle(replies, tick->cycle[CLOCK_NETWORK], now);
+            crossbar_cycle(replies, tick->cycle[CLOCK_NETWORK], now);
         }
     }
     replies->latency = 0;
 }
 
-void window_tick_request_network(struct engine *engine, uint64_t now)
+void window_tick_request_network(struct engine *engine, uint64_t first, uint64_t end)
 {
     const struct window *window = engine->window;
-    for (const struct tick *tick = first_tick(window, now); tick < first_tick(window, now + 1);
-         tick++) {
-        if (clock_fires(tick->domains, CLOCK_L2))
-            window_admit_requests(engine, number_of(window, tick), now);
-        if (clock_fires(tick->domains, CLOCK_NETWORK))
-            network_cycle(&engine->gpu->requests, tick->cycle[CLOCK_NETWORK], now);
+    struct network *requests = &engine->gpu->requests;
+    for (uint64_t now = first; now < end && !network_is_empty(requests); now++) {
+        for (const struct tick *tick = first_tick(window, now); tick < first_tick(window, now + 1);
+             tick++) {
+            if (clock_fires(tick->domains, CLOCK_L2))
+                window_admit_requests(engine, number_of(window, tick), now);
+            if (clock_fires(tick->domains, CLOCK_NETWORK))
+                crossbar_cycle(requests, tick->cycle[CLOCK_NETWORK], now);
+        }
     }
 }

@@ -72,14 +72,6 @@ uint64_t gpu_code_id(const struct gpu *gpu, uint64_t name_hash)
     return fnv_add(name_hash, &launch, sizeof launch);
 }
 
-static bool any_kernel_runs(const struct gpu *gpu)
-{
-    for (uint32_t i = 0; i < gpu->queued; i++)
-        if (gpu->queue[i]->running)
-            return true;
-    return false;
-}
-
 bool dispatch_launch(struct gpu *gpu, struct kernel *kernel, struct block_source source,
                      struct error *error)
 {
@@ -89,12 +81,13 @@ bool dispatch_launch(struct gpu *gpu, struct kernel *kernel, struct block_source
         (uint64_t)grid[0] * grid[1] * grid[2] * gpu->config.block_launch_latency;
     for (uint32_t i = 0; gpu->config.cold_caches && i < gpu->slice_count; i++)
         slice_empty(&gpu->slices[i], gpu_now(gpu));
-    if (gpu->config.dispatch_restarts && !any_kernel_runs(gpu))
+    if (gpu->config.dispatch_restarts && !gpu_any_kernel_runs(gpu))
         gpu->next_cluster = 0;
     /* The queue is no longer than the list of slots, so there is always a free one. */
     while (gpu->slots[kernel->slot])
         kernel->slot++;
     gpu->slots[kernel->slot] = kernel;
+    gpu->slots_used = (uint32_t)max_u64(gpu->slots_used, kernel->slot + 1);
     kernel->running = true;
     kernel->launch.kernel_slot = (uint8_t)kernel->slot;
     kernel->launch.code_id = gpu_code_id(gpu, warm_name_hash(kernel->launch.header->name));

@@ -42,6 +42,7 @@ struct gpu {
     struct kernel *queue[MAX_KERNEL_SLOTS];
     uint32_t queued;
     struct kernel *slots[MAX_KERNEL_SLOTS];
+    uint32_t slots_used; /* no kernel has yet had a slot from this one on */
     uint32_t chosen_slot;
 
     struct unit_policies *dispatcher;
@@ -98,6 +99,7 @@ static inline bool gpu_queue_is_full(const struct gpu *gpu)
 /* The first queued kernel that nothing holds back, or null. */
 struct kernel *gpu_next_to_launch(const struct gpu *gpu);
 
+bool gpu_any_kernel_runs(const struct gpu *gpu);
 bool gpu_kernel_has_ended(const struct gpu *gpu, const struct kernel *kernel);
 
 /* Frees the kernel at that place in the queue. */

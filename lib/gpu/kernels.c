@@ -51,6 +51,14 @@ struct kernel *gpu_next_to_launch(const struct gpu *gpu)
     return NULL;
 }
 
+bool gpu_any_kernel_runs(const struct gpu *gpu)
+{
+    for (uint32_t i = 0; i < gpu->queued; i++)
+        if (gpu->queue[i]->running)
+            return true;
+    return false;
+}
+
 bool gpu_kernel_has_ended(const struct gpu *gpu, const struct kernel *kernel)
 {
     return kernel->running && gpu_now(gpu) > kernel->ready_cycle &&

@@ -13,14 +13,44 @@
 
 enum direction { TO_SLICES, TO_CLUSTERS };
 
+enum { CALENDAR_CYCLES = 256 };
+
+/* Where a port is in a port_set. */
+struct port_place {
+    uint64_t word, bit;
+};
+
 /* Senders on different threads must not share a host cache line, nor must receivers. */
-struct network_port {
+struct network_input {
     _Alignas(HOST_LINE_BYTES) struct queue queue;
     uint32_t left_early; /* packets that the crossbar has taken, but in its sender's future */
+    bool is_known; /* network_notice_input has found it with a packet, and it has some still */
+
+    /* The crossbar's. */
+    struct port_place place;
+    struct network_input *next;    /* on its page of the calendar */
+    uint64_t due;                  /* the cycle that it is there for */
+    struct network_output *output; /* of its first packet */
+    uint64_t link_free;            /* when its link has carried its last packet, in bytes */
+};
+
+struct network_output {
+    _Alignas(HOST_LINE_BYTES) struct queue queue;
+
+    /* The crossbar's. */
+    struct port_place place;
+    uint64_t link_free;
+    struct search_start {
+        uint64_t word, bits; /* those of that word that are searched before the next words */
+    } pointer;               /* iSLIP's */
+    uint32_t sender_count;
+    uint32_t newest_word; /* of the last input to join the senders */
+    struct port_set senders;
 };
 
 struct network {
-    struct network_port *inputs, *outputs;
+    struct network_input *inputs;
+    struct network_output *outputs;
     struct router *router; /* BookSim's, if not null: then router_cycle moves the packets */
     const uint16_t *cluster_of_sm;
     enum direction direction;
@@ -33,21 +63,18 @@ struct network {
     uint32_t rounds;                    /* of arbitration in a cycle */
     uint32_t input_bytes, output_bytes; /* that a link moves in a core cycle; both 0 for no limit */
     uint32_t merge_entries;             /* for each input; 0 where replies are not merged */
+    bool is_basic;                      /* one round of plain iSLIP, and links of no width */
 
-    /* The rest changes as it runs. An input with a packet is either `upcoming` or in the
-     * `senders` of its head's output. */
-    _Alignas(HOST_LINE_BYTES) struct port_set known, upcoming, wanted, delivered;
-    struct port_set *senders;
-    uint64_t *head_due;
-    uint64_t next_due;                  /* the earliest among the upcoming */
-    uint64_t *input_free, *output_free; /* when a link has carried its last packet, in its bytes */
+    /* The rest changes as it runs. */
+    _Alignas(HOST_LINE_BYTES) uint32_t known_count; /* of inputs */
+    uint32_t cycles_to_grant;
+    struct port_set wanted;    /* the outputs that have senders */
+    struct port_set delivered; /* outputs that may have been given a packet; for others to clear */
+    uint64_t today;            /* the last core cycle that it has run in */
+    struct network_input *calendar[CALENDAR_CYCLES];
     struct sent_sector {
         uint64_t address, cycle;
     } * sent; /* what each input has lately sent, by a hash of the address */
-    uint16_t *sender_counts;
-    uint16_t *pointers;
-    uint32_t waiting; /* inputs that are senders */
-    uint32_t cycles_to_grant;
 };
 
 MUST_CHECK bool network_init(struct network *network, const struct config *config,
@@ -71,29 +98,26 @@ static inline uint32_t network_packet_bytes(const struct network *network,
 static inline bool network_has_room(const struct network *network, uint32_t input,
                                     const struct packet *packet)
 {
-    const struct network_port *port = &network->inputs[input];
+    const struct network_input *port = &network->inputs[input];
     return port->queue.count + port->left_early < network->input_limit ||
            (network->router && router_has_room(network, input, packet));
 }
 
-/* The packet can cross from core cycle `due` on, once network_notice has been called. */
+/* The packet can cross from core cycle `due` on, once network_notice_input has been called. */
 static inline void network_send(struct network *network, uint32_t input,
                                 const struct packet *packet, uint64_t due)
 {
     queue_push_due(&network->inputs[input].queue, packet, due);
 }
 
-/* Looks for packets sent to idle inputs since the last call. */
-void network_notice(struct network *network);
+/* Looks for packets sent to an idle input. */
 void network_notice_input(struct network *network, uint32_t input);
 
-/* The first core cycle, from `now` on, in which network_cycle would do anything. */
-static inline uint64_t network_next_event(const struct network *network, uint64_t now)
+/* True if its cycles would change nothing, and no receiver has been told of a packet. */
+static inline bool network_is_empty(const struct network *network)
 {
-    return network->waiting ? now : max_u64(now, network->next_due);
+    return (network->router ? router_is_idle(network->router) : !network->known_count) &&
+           port_set_is_empty(&network->delivered);
 }
-
-/* Network cycle number `cycle`. Adds the outputs that get a packet to `delivered`. */
-void network_cycle(struct network *network, uint64_t cycle, uint64_t now);
 
 #endif

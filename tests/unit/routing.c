@@ -1,8 +1,8 @@
 /* Where a request goes and when: address decoding, and the crossbar's two arbiters. */
 #include "base/array.h"
 #include "mem/address.h"
+#include "mem/crossbar.h"
 #include "mem/hash.h"
-#include "mem/network.h"
 #include "script.h"
 
 static struct region region;
@@ -106,12 +106,13 @@ static void check_crossings(const char *overrides, const char *const sends[3], b
         for (const char *slice = sends[sm]; *slice; slice++)
             network_send(&network, sm,
                          &(struct packet){.sm = sm, .slice = (uint16_t)(*slice - '0')}, 0);
-    network_notice(&network);
+    for (uint32_t sm = 0; sm < 3; sm++)
+        network_notice_input(&network, sm);
 
     char got[128] = "";
     uint32_t shown[3] = {0};
     for (size_t cycle = 0, length = 0; length < strlen(want); cycle++) {
-        network_cycle(&network, cycle, cycle);
+        crossbar_cycle(&network, cycle, cycle);
         for (uint32_t slice = 0; slice < 3; slice++) {
             struct queue *arrived = &network.outputs[slice].queue;
             while (shown[slice] < arrived->count) {

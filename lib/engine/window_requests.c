@@ -1,0 +1,150 @@
+/* The request network in a window, and the slices' taking of what it brings them. */
+#include "engine/window.h"
+
+/* With fewer packets than this, admitting them is not worth sharing out. */
+enum { WORTH_SHARING = 256 };
+
+static bool is_closed(const struct window *window, uint32_t slice, uint64_t tick)
+{
+    return window->closed[slice].words[tick / 64] & bit(tick % 64);
+}
+
+/* ---- Admission after every cycle of the network ---- */
+
+void window_admit_requests(struct engine *engine, uint64_t tick, uint64_t now)
+{
+    struct gpu *gpu = engine->gpu;
+    struct network *requests = &gpu->requests;
+    FOR_EACH_PORT (slice, &requests->delivered, gpu->slice_count) {
+        const struct queue *arrived = &requests->outputs[slice].queue;
+        if (!is_closed(engine->window, slice, tick) && queue_due(arrived) <= now) {
+            tick_admit(engine, slice, now);
+            port_set_add(&engine->live_channels, slice >> gpu->map.slice_bits);
+        }
+        port_set_put(&requests->delivered, slice, arrived->count);
+    }
+}
+
+/* ---- With one clock, each slice can do that later and by itself ---- */
+
+FLATTENED static void admit_to_slice(struct engine *engine, uint32_t slice)
+{
+    const struct window *window = engine->window;
+    const struct queue *arrived = &engine->gpu->requests.outputs[slice].queue;
+    const uint64_t end = window->admission_end;
+    for (uint64_t now = window->admission_time; arrived->count; now++) {
+        now = max_u64(now, queue_head(arrived)->due);
+        if (now >= end)
+            return;
+        if (!is_closed(window, slice, now - window->start))
+            tick_admit(engine, slice, now);
+    }
+}
+
+static void admit_to_listed_slice(void *context, uint32_t place)
+{
+    struct engine *engine = context;
+    admit_to_slice(engine, engine->window->receivers[place]);
+}
+
+/* Up to cycle `end`. Only between the window's other phases may it use the threads. Returns the
+ * most packets that an output is left with. */
+static uint32_t admit_until(struct engine *engine, uint64_t end, bool may_share)
+{
+    struct gpu *gpu = engine->gpu;
+    struct window *window = engine->window;
+    struct network *requests = &gpu->requests;
+    uint32_t count = 0;
+    uint32_t packets = 0;
+    FOR_EACH_PORT (slice, &requests->delivered, gpu->slice_count) {
+        window->receivers[count++] = (uint16_t)slice;
+        packets += requests->outputs[slice].queue.count;
+        port_set_add(&engine->live_channels, slice >> gpu->map.slice_bits);
+    }
+    window->admission_end = end;
+    window_share_out(engine, admit_to_listed_slice, count,
+                     may_share && packets >= WORTH_SHARING ? count : 0);
+    window->admission_time = end;
+
+    uint32_t fullest = 0;
+    for (const uint16_t *slice = window->receivers; slice < window->receivers + count; slice++) {
+        const uint32_t left = requests->outputs[*slice].queue.count;
+        fullest = (uint32_t)max_u64(fullest, left);
+        port_set_put(&requests->delivered, *slice, left);
+    }
+    return fullest;
+}
+
+/* The crossbar need not know what the slices have taken, until one of its outputs might be full. */
+static void run_crossbar(struct engine *engine, uint64_t end)
+{
+    struct window *window = engine->window;
+    struct network *requests = &engine->gpu->requests;
+    for (uint64_t now = window->network_time; now < end;) {
+        if (now >= window->outputs_safe_until) {
+            const uint32_t room = requests->output_limit - admit_until(engine, now + 1, false);
+            window->outputs_safe_until = now + max_u64(room / requests->rounds, 1);
+        }
+        const uint64_t until = min_u64(end, window->outputs_safe_until);
+        crossbar_run(requests, now, until);
+        now = until;
+    }
+}
+
+/* ---- The network ---- */
+
+void window_run_request_network(struct engine *engine, uint64_t end)
+{
+    struct gpu *gpu = engine->gpu;
+    struct window *window = engine->window;
+    struct network *requests = &gpu->requests;
+    FOR_EACH_PORT (cluster, &engine->live_clusters, gpu->config.clusters)
+        network_notice_input(requests, cluster);
+    if (window->plan)
+        window_tick_request_network(engine, window->network_time, end);
+    else
+        run_crossbar(engine, end);
+    window->network_time = max_u64(end, window->network_time);
+}
+
+void window_finish_requests(struct engine *engine)
+{
+    window_run_request_network(engine, engine->window->end);
+    if (!engine->window->plan)
+        admit_until(engine, engine->window->end, true);
+}
+
+/* An input can send a packet to every output in each round. */
+static bool heads_are_known(const struct engine *engine, uint64_t now)
+{
+    const struct gpu *gpu = engine->gpu;
+    const struct window *window = engine->window;
+    const uint32_t *first = window->plan ? &window->plan->first[now - window->start] : NULL;
+    const uint32_t most =
+        gpu->slice_count * gpu->requests.rounds * (first ? first[1] - first[0] : 1);
+    FOR_EACH_PORT (index, &window->unfinished, gpu->config.clusters)
+        if (window->progress[index].cycle < now && gpu->requests.inputs[index].queue.count <= most)
+            return false;
+    return true;
+}
+
+void window_run_request_network_ahead(struct engine *engine)
+{
+    struct gpu *gpu = engine->gpu;
+    struct window *window = engine->window;
+    struct network_input *inputs = gpu->requests.inputs;
+    uint32_t counts[MAX_CLUSTERS];
+    for (uint64_t now = window->network_time; now < window->end && heads_are_known(engine, now);
+         now++) {
+        for (uint32_t index = 0; index < gpu->config.clusters; index++)
+            counts[index] = inputs[index].queue.count;
+        window_run_request_network(engine, now + 1);
+        FOR_EACH_PORT (index, &window->unfinished, gpu->config.clusters) {
+            struct cluster_progress *progress = &window->progress[index];
+            const uint32_t left =
+                progress->cycle < now ? counts[index] - inputs[index].queue.count : 0;
+            progress->taken_ahead[now - window->start] = (uint16_t)left;
+            inputs[index].left_early += left;
+        }
+    }
+}

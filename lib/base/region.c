@@ -13,6 +13,9 @@ enum { CHUNK_BYTES = 32 << 20 };
  * a large cache, much of which a short run never reaches, stay on small pages. */
 enum { TABLE_ITEMS = 128, SPARSE_BYTES = 56 << 10 };
 
+/* Smaller scraps are too many to search, and add up to little. */
+enum { JOINED_BYTES = 2048 };
+
 /* It starts the memory that it describes. */
 struct region_chunk {
     _Alignas(HOST_LINE_BYTES) struct region_chunk *next;
@@ -91,14 +94,39 @@ static size_t whole_lines(size_t count, size_t size)
     return divide_up(max_u64(count * size, 1), HOST_LINE_BYTES) * HOST_LINE_BYTES;
 }
 
+static void add_scrap(struct region *region, void *memory, size_t bytes)
+{
+    struct region_scrap *scrap = memory;
+    *scrap = (struct region_scrap){region->scraps[highest_bit(bytes)], bytes};
+    region->scraps[highest_bit(bytes)] = scrap;
+}
+
+/* Takes a scrap of the same size that touches `memory` off its list, and returns where the two
+ * begin. Null if there is none. */
+static char *join_neighbour(struct region *region, char *memory, size_t bytes)
+{
+    for (struct region_scrap **link = &region->scraps[highest_bit(bytes)]; *link;
+         link = &(*link)->next) {
+        char *other = (char *)*link;
+        if ((*link)->bytes == bytes && (other + bytes == memory || memory + bytes == other)) {
+            *link = (*link)->next;
+            return other < memory ? other : memory;
+        }
+    }
+    return NULL;
+}
+
 static void *take_scrap(struct region *region, size_t bytes)
 {
-    struct region_scrap **first = &region->scraps[highest_bit(bytes)];
-    struct region_scrap *scrap = *first;
-    if (!scrap || scrap->bytes < bytes)
-        return NULL;
-    *first = scrap->next;
-    return memset(scrap, 0, bytes);
+    for (struct region_scrap **link = &region->scraps[highest_bit(bytes)]; *link;
+         link = &(*link)->next) {
+        struct region_scrap *scrap = *link;
+        if (scrap->bytes >= bytes) {
+            *link = scrap->next;
+            return memset(scrap, 0, bytes);
+        }
+    }
+    return NULL;
 }
 
 static struct region_space *space_for(struct region *region, size_t count, size_t bytes)
@@ -130,12 +158,13 @@ void *region_alloc(struct region *region, size_t count, size_t size)
     return memory;
 }
 
+/* Like units outgrow their storage at about the same time. Only joined can what they leave be of
+ * use to the next that doubles. */
 void region_give_back(struct region *region, void *memory, size_t count, size_t size)
 {
-    const size_t bytes = whole_lines(count, size);
-    struct region_scrap *scrap = memory;
+    size_t bytes = whole_lines(count, size);
     pthread_mutex_lock(&region->lock);
-    *scrap = (struct region_scrap){region->scraps[highest_bit(bytes)], bytes};
-    region->scraps[highest_bit(bytes)] = scrap;
+    char *joined = bytes >= JOINED_BYTES ? join_neighbour(region, memory, bytes) : NULL;
+    add_scrap(region, joined ? joined : memory, joined ? 2 * bytes : bytes);
     pthread_mutex_unlock(&region->lock);
 }

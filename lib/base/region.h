@@ -37,7 +37,7 @@ MUST_CHECK bool region_extend(struct region *region, size_t bytes);
 /* No two allocations share a host cache line. Null when out of memory. */
 MUST_CHECK void *region_alloc(struct region *region, size_t count, size_t size);
 
-/* Lets an allocation that has been outgrown serve a later one of the same size. */
+/* Lets an allocation that has been outgrown serve a later one. */
 void region_give_back(struct region *region, void *memory, size_t count, size_t size);
 
 /* Points `items` at `count` new zeroed items; false when out of memory. */

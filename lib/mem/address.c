@@ -1,7 +1,5 @@
 #include "mem/address.h"
 
-#include "mem/hash.h"
-
 static struct bit_field field_of(uint64_t mask)
 {
     struct bit_field field = {0};
@@ -33,6 +31,15 @@ static uint64_t slice_mask(uint64_t bank_mask, uint32_t slice_bits)
     return bank_mask & ~others;
 }
 
+/* None with random indexing, where each address that is decoded counts. */
+static uint32_t find_run_bits(const struct address_config *address, uint32_t slice_bits)
+{
+    if (address->channel_shift < 0 || address->slice_index == SLICES_RANDOM)
+        return 0;
+    return lowest_bit(bit((uint64_t)address->channel_shift) |
+                      slice_mask(address->bank_mask, slice_bits));
+}
+
 bool address_map_init(struct address_map *map, const struct memory_config *config,
                       struct region *region)
 {
@@ -51,6 +58,12 @@ bool address_map_init(struct address_map *map, const struct memory_config *confi
     map->bank = field_of(bank_mask);
     map->row = field_of(gather(&map->without_channel, address->row_mask));
     map->within_slice = field_of(~slice_mask(bank_mask, map->slice_bits));
+
+    map->run_bits = find_run_bits(address, map->slice_bits);
+    if (address->slice_index == SLICES_IPOLY)
+        ipoly_tabulate(&map->slice_hash, map->channel_bits + map->slice_bits);
+    if (config->l2.present && config->l2.index == INDEX_IPOLY)
+        ipoly_tabulate(&map->set_hash, lowest_bit(config->l2.sets));
 
     const bool is_random = address->slice_index == SLICES_RANDOM;
     map->draws = is_random ? slice_draws_create(map->channels << map->slice_bits, region) : NULL;
@@ -110,7 +123,7 @@ uint32_t address_slice(const struct address_map *map, uint64_t address)
     switch (map->config.slice_index) {
     case SLICES_IPOLY: {
         /* Where the slices are no power of two, the wrap gives the lowest twice their share. */
-        const uint32_t hashed = hash_ipoly(split.high, plain, map->channel_bits + map->slice_bits);
+        const uint32_t hashed = ipoly_look_up(&map->slice_hash, split.high, plain);
         return hashed < slices ? hashed : hashed - slices;
     }
     case SLICES_XOR:

@@ -15,7 +15,7 @@ bool cache_init(struct cache *cache, const struct cache_config *config, enum cac
     return queue_init(&cache->misses, region) &&
            mshr_init(&cache->mshrs, config->mshr_entries, region) &&
            tags_init(&cache->tags, config, most_ways, region) &&
-           REGION_NEW(region, cache->written, lines) && REGION_NEW(region, cache->notes, lines);
+           REGION_NEW(region, cache->odd_bytes, lines);
 }
 
 /* ---- The tags ---- */
@@ -35,14 +35,22 @@ static inline void touch(struct cache *cache, struct lookup *lookup)
     }
 }
 
-/* An atom that was never fetched can be read once all its bytes have been written. */
-static inline void check_whole(struct cache *cache, const struct lookup *lookup)
+static inline bool is_all_written(const struct cache *cache, const struct lookup *lookup)
 {
+    if (cache->config.sectored && (cache->tags.lines[lookup->line].whole_sectors & lookup->atom))
+        return true;
     const uint64_t first = cache->config.sectored ? lowest_bit(lookup->atom) * SECTOR_BYTES
                                                   : lookup->tag % BLOCK_BYTES;
     const byte_mask whole = byte_range(first, cache->atom_bytes);
-    if ((cache->written[lookup->line] & whole) == whole)
-        DROP_ATOM(cache->tags.lines[lookup->line].partial, lookup->atom);
+    return (written_bytes(cache, lookup->line) & whole) == whole;
+}
+
+/* An atom that was never fetched can be read once all its bytes have been written. */
+static inline void check_whole(struct cache *cache, const struct lookup *lookup)
+{
+    struct line *line = &cache->tags.lines[lookup->line];
+    if ((line->partial & lookup->atom) && is_all_written(cache, lookup))
+        DROP_ATOM(line->partial, lookup->atom);
 }
 
 /* ---- Resources ---- */
@@ -98,14 +106,12 @@ static inline void send_read(struct cache *cache, const struct lookup *lookup,
 }
 
 /* The atom has lost the line that its fetch was for, and has just been given another. */
-SELDOM_RUN static void redirect_fill(struct cache *cache, const struct lookup *lookup,
-                                     struct mshr_entry *entry)
+SELDOM_RUN static void redirect_fill(struct cache *cache, struct mshr_entry *entry, uint32_t line,
+                                     uint8_t atom)
 {
-    if (cache->allocates_on_fill || lookup->bypasses)
-        return;
-    entry->line = lookup->line;
+    entry->line = line;
     if (!entry->replies_due)
-        validate(cache, lookup->line, lookup->atom);
+        validate(cache, line, atom);
 }
 
 /* Fetches the atom with `read`, unless `entry` is doing so already, and makes `waiter` wait. */
@@ -119,8 +125,9 @@ static inline void fetch(struct cache *cache, struct lookup *lookup, uint32_t en
         lookup->counters->outcomes[read->type][CACHE_MSHR_HIT]++;
         if (lookup->has_policies)
             cache_tell_merge(cache, lookup, mshr_entry(&cache->mshrs, entry));
-        if (cache->config.corrected && lookup->result.outcome != CACHE_HIT_RESERVED)
-            redirect_fill(cache, lookup, mshr_entry(&cache->mshrs, entry));
+        if (cache->config.corrected && lookup->result.outcome != CACHE_HIT_RESERVED &&
+            !cache->allocates_on_fill && !lookup->bypasses)
+            redirect_fill(cache, mshr_entry(&cache->mshrs, entry), lookup->line, lookup->atom);
         mshr_add_waiter(&cache->mshrs, entry, waiter);
     }
     lookup->result.pending = true;
@@ -229,7 +236,7 @@ static void write_miss_lazy(struct cache *cache, struct lookup *lookup)
     if (lookup->result.outcome == CACHE_HIT_RESERVED) {
         ADD_ATOM(line->dirty_on_fill, lookup->atom);
         if (!cache->config.corrected)
-            cache->notes[lookup->line] |= LINE_READS_COUNT_AS_WRITTEN;
+            line->reads_count_as_written = true;
     }
     if (count_bytes(lookup->request->bytes) != cache->atom_bytes)
         ADD_ATOM(line->partial, lookup->atom);
@@ -260,16 +267,13 @@ static void write_miss(struct cache *cache, struct lookup *lookup)
 /* For an access that finds no line that may go, while no fill is on its way to change that.
  * GPGPU-Sim waits for ever. Its reservations can outlast their fills, so those are ended; and if
  * all the lines are written and protected, the lowest in rank goes after all. */
-SELDOM_RUN static enum cache_outcome force_a_victim(struct cache *cache, struct lookup *lookup)
+SELDOM_RUN static uint32_t force_a_victim(struct tags *tags, uint64_t tag)
 {
-    struct tags *tags = &cache->tags;
-    const uint32_t set = tags_set_index(tags, lookup->tag);
+    const uint32_t set = tags_set_index(tags, tag);
     for (uint32_t way = 1; way <= tags->ways; way++)
         tags->lines[way << tags->set_bits | set].reserved = 0;
-    lookup->line = tags_victim(tags, lookup->tag);
-    if (lookup->line == NO_LINE)
-        lookup->line = tags->sets[set].lists[1].lowest;
-    return CACHE_MISS;
+    const uint32_t victim = tags_victim(tags, tag);
+    return victim != NO_LINE ? victim : tags->sets[set].lists[1].lowest;
 }
 
 /* For an access that has found no line with its tag. Returns its outcome. */
@@ -310,8 +314,11 @@ static inline struct cache_result look_up(struct cache *cache, const struct pack
     const bool is_write = packet_is_write(request);
     enum cache_outcome outcome = probe(cache, &lookup, is_write);
     const bool needs_no_line = is_write && cache->config.write_allocation == WRITE_MISS_FORWARD;
-    if (outcome == CACHE_RESERVATION_FAIL && !needs_no_line && !pool_in_use(&cache->mshrs.entries))
-        outcome = force_a_victim(cache, &lookup);
+    if (outcome == CACHE_RESERVATION_FAIL && !needs_no_line &&
+        !pool_in_use(&cache->mshrs.entries)) {
+        lookup.line = force_a_victim(&cache->tags, lookup.tag);
+        outcome = CACHE_MISS;
+    }
     if (has_policies && (outcome == CACHE_MISS || outcome == CACHE_RESERVATION_FAIL))
         outcome = consult_policies(cache, &lookup, outcome);
     if (outcome == CACHE_RESERVATION_FAIL && needs_no_line)
@@ -367,5 +374,4 @@ void cache_expect(const struct cache *cache, const struct packet *request)
     const uint32_t line = tags_first_candidate(&cache->tags, request->address);
     mshr_expect(&cache->mshrs, request->address);
     prefetch(&cache->tags.lines[line]);
-    prefetch(&cache->written[packet_is_write(request) ? line : NO_LINE]);
 }

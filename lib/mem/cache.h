@@ -10,19 +10,11 @@
 
 enum cache_level { LEVEL_L1, LEVEL_L2 };
 
-enum line_note {
-    LINE_WRITTEN = 1 << 0, /* without it `written` is 0, and need not be touched */
-    /* A write has met a fill on its way. GPGPU-Sim then adds to `written` the bytes of each read
-     * that the line is filled for. */
-    LINE_READS_COUNT_AS_WRITTEN = 1 << 1,
-};
-
 struct cache {
     struct tags tags;
     struct mshrs mshrs;
-    struct queue misses; /* reads, forwarded writes and write-backs, for the next level */
-    byte_mask *written;  /* for each line, since it was allocated */
-    uint8_t *notes;      /* for each line, enum line_note */
+    struct queue misses;  /* reads, forwarded writes and write-backs, for the next level */
+    byte_mask *odd_bytes; /* for each line; see cache_lookup.h */
     struct cache_config config;
     const struct address_map *map;   /* if not null, it sees the addresses of write-backs */
     struct cache_policies *policies; /* null if none asks or listens */

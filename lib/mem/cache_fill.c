@@ -61,8 +61,8 @@ FLATTENED uint32_t cache_fill(struct cache *cache, const struct packet *reply, u
         validate(cache, line, entry->atom);
         DROP_ATOM(cache->tags.lines[line].partial,
                   entry->atom & cache->tags.lines[line].dirty_on_fill);
-        if (cache->notes[line] & LINE_READS_COUNT_AS_WRITTEN)
-            cache->written[line] |= reply->bytes;
+        if (cache->tags.lines[line].reads_count_as_written)
+            add_written_bytes(cache, line, entry->atom, reply->bytes);
         if (entry->has_atomic)
             mark_written(cache, line, entry->atom, reply->bytes);
     }
@@ -104,7 +104,7 @@ void cache_clean(struct cache *cache, uint64_t address, const struct packet *cau
     }
     const uint8_t unreadable = line->modified & line->partial;
     DROP_ATOM(line->partial, unreadable);
-    cache->written[lookup.line] = 0;
+    line->whole_sectors = line->has_odd_bytes = 0;
     tags_set_state(&cache->tags, lookup.line, line->present & (uint8_t)~unreadable, 0);
 }
 

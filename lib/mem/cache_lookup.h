@@ -24,6 +24,34 @@ struct lookup {
     byte_mask evicted_bytes;
 };
 
+/* ---- The bytes of a line that have been written since it was allocated ----
+ *
+ * Most writes cover a sector, which takes a bit of the line's `whole_sectors`. Only a line that
+ * `has_odd_bytes` needs its mask in `cache->odd_bytes`, so that table is seldom touched. */
+
+static inline byte_mask written_bytes(const struct cache *cache, uint32_t number)
+{
+    const struct line *line = &cache->tags.lines[number];
+    byte_mask bytes = line->has_odd_bytes ? cache->odd_bytes[number] : 0;
+    FOR_EACH_BIT (sector, line->whole_sectors)
+        bytes |= sector_bytes((uint32_t)sector, UINT32_MAX);
+    return bytes;
+}
+
+static inline void add_written_bytes(struct cache *cache, uint32_t number, uint8_t atom,
+                                     byte_mask bytes)
+{
+    struct line *line = &cache->tags.lines[number];
+    if (!cache->tags.plain && bytes == sector_bytes(lowest_bit(atom), UINT32_MAX)) {
+        ADD_ATOM(line->whole_sectors, atom);
+        return;
+    }
+    cache->odd_bytes[number] = line->has_odd_bytes ? cache->odd_bytes[number] | bytes : bytes;
+    line->has_odd_bytes = true;
+}
+
+/* ---- Steps ---- */
+
 static inline void aim(const struct cache *cache, struct lookup *lookup, uint64_t address,
                        uint8_t sectors)
 {
@@ -65,7 +93,7 @@ static inline void note_eviction(const struct cache *cache, struct lookup *looku
     const struct line *victim = &cache->tags.lines[lookup->line];
     lookup->evicted_sectors = cache->config.sectored ? victim->modified : ALL_SECTORS;
     lookup->evicted_tag = victim->tag;
-    lookup->evicted_bytes = cache->written[lookup->line];
+    lookup->evicted_bytes = written_bytes(cache, lookup->line);
 }
 
 /* A write-back goes to the slice of the request that caused it. Returns its size. */
@@ -89,9 +117,6 @@ static inline void reserve(struct cache *cache, const struct lookup *lookup)
         if (lookup->has_policies)
             cache_tell_replacement(cache, lookup);
         tags_replace(&cache->tags, lookup->line, lookup->tag, lookup->atom, lookup->now);
-        if (cache->notes[lookup->line])
-            cache->written[lookup->line] = 0;
-        cache->notes[lookup->line] = 0;
         return;
     }
     struct line *line = &cache->tags.lines[lookup->line];
@@ -119,8 +144,7 @@ static inline void mark_written(struct cache *cache, uint32_t number, uint8_t at
     struct line *line = &cache->tags.lines[number];
     line->reserved &= (uint8_t)~atom;
     tags_set_state(&cache->tags, number, line->present | atom, line->modified | atom);
-    cache->written[number] |= bytes;
-    cache->notes[number] |= LINE_WRITTEN;
+    add_written_bytes(cache, number, atom, bytes);
 }
 
 #endif

@@ -98,8 +98,7 @@ bool cache_attach_policies(struct cache *cache, struct unit_policies *unit,
         .prefetch_limit = prefetch_limit,
     };
     if (replacement)
-        cache->tags.rank =
-            (replacement->policy->rank ? replacement->policy : policy_for_letter('L'))->rank;
+        tags_set_policy(&cache->tags, replacement->policy);
     unit->cache = cache;
     unit->services.set_of = set_of;
     unit->services.serves = prefetch_is_served;

@@ -10,15 +10,26 @@ void footprint_of_pool(const struct pool *pool, struct preload_list *list)
     PRELOAD_ITEMS(list, pool->spare, pool->used);
 }
 
+static void list_places(const struct queue *queue, uint32_t first, uint64_t count,
+                        struct preload_list *list)
+{
+    const struct packet *packets = queue_at(queue, first);
+    count = min_u64(count, queue->capacity);
+    const uint64_t before_end = min_u64(count, (uint64_t)(queue->end - packets));
+    PRELOAD_ITEMS(list, packets, before_end);
+    if (count > before_end)
+        PRELOAD_ITEMS(list, queue->start, count - before_end);
+}
+
 /* With the places that will be filled next. */
 void footprint_of_queue(const struct queue *queue, struct preload_list *list)
 {
-    PRELOAD_ITEMS(list, queue_head(queue), queue->count + 4);
+    list_places(queue, 0, queue->count + 4, list);
 }
 
 void footprint_of_tail(const struct queue *queue, struct preload_list *list)
 {
-    PRELOAD_ITEMS(list, queue_at(queue, queue->count), BUSY_PACKETS);
+    list_places(queue, queue->count, BUSY_PACKETS, list);
 }
 
 /* ---- Caches ---- */
@@ -38,7 +49,6 @@ void footprint_of_cache(const struct cache *cache, struct preload_list *list)
     const struct tags *tags = &cache->tags;
     PRELOAD_ITEMS(list, tags->sets, bit(tags->set_bits));
     PRELOAD_ITEMS(list, tags->buckets, bit(tags->bucket_bits));
-    PRELOAD_ITEMS(list, cache->notes, line_count(cache));
     PRELOAD_ITEMS(list, cache->mshrs.buckets, bit(cache->mshrs.bucket_bits));
     footprint_of_pool(&cache->mshrs.entries, list);
     footprint_of_pool(&cache->mshrs.waiters, list);
@@ -83,7 +93,6 @@ static void list_slice(const struct slice *slice, struct preload_list *list)
         return;
     footprint_of_cache(l2, list);
     PRELOAD_ITEMS(list, l2->tags.lines, line_count(l2));
-    PRELOAD_ITEMS(list, l2->written, l2->tags.dirty_lines ? line_count(l2) : 0);
 }
 
 void footprint_of_channel(const struct channel *channel, enum footprint_pass pass,

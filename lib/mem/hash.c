@@ -10,7 +10,7 @@ uint32_t hash_ipoly_any(uint64_t high, uint32_t index, uint32_t bits)
     /* x^bits equals the lower terms, so whatever lies above `bits` folds down, until nothing does.
      * Dropping the top of `high` keeps the products within a word. */
     uint64_t remainder = index;
-    for (uint64_t excess = high & low_bits(48); excess;) {
+    for (uint64_t excess = high & low_bits((uint64_t)8 * IPOLY_BYTES); excess;) {
         uint64_t folded = 0;
         FOR_EACH_BIT (term, lower_terms[bits])
             folded ^= excess << term;
@@ -18,4 +18,17 @@ uint32_t hash_ipoly_any(uint64_t high, uint32_t index, uint32_t bits)
         excess = folded >> bits;
     }
     return (uint32_t)remainder;
+}
+
+void ipoly_tabulate(struct ipoly_table *table, uint32_t bits)
+{
+    for (int place = 0; place < IPOLY_BYTES; place++) {
+        uint32_t *remainders = table->remainders[place];
+        remainders[0] = 0;
+        for (uint64_t byte = 1; byte < 256; byte++) {
+            const uint64_t top = bit(highest_bit(byte));
+            remainders[byte] = byte == top ? hash_ipoly(byte << 8 * place, 0, bits)
+                                           : remainders[top] ^ remainders[byte - top];
+        }
+    }
 }

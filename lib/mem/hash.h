@@ -28,6 +28,23 @@ static inline uint32_t hash_ipoly(uint64_t high, uint32_t index, uint32_t bits)
     return value ^ index;
 }
 
+/* hash_ipoly's fast twin. The remainder of a sum is the sum of the remainders, so each byte of
+ * `high` can be looked up by itself. */
+enum { IPOLY_BYTES = 6 };
+
+struct ipoly_table {
+    uint32_t remainders[IPOLY_BYTES][256];
+};
+
+void ipoly_tabulate(struct ipoly_table *table, uint32_t bits);
+
+static inline uint32_t ipoly_look_up(const struct ipoly_table *table, uint64_t high, uint32_t index)
+{
+    for (int place = 0; place < IPOLY_BYTES; place++)
+        index ^= table->remainders[place][(uint8_t)(high >> 8 * place)];
+    return index;
+}
+
 /* For 32 or 64 sets. */
 static inline uint32_t hash_fermi(uint64_t address, uint32_t line_bits, uint32_t set_bits)
 {

@@ -110,6 +110,13 @@ static inline byte_mask byte_range(uint64_t first, uint64_t count)
     return run << first;
 }
 
+/* Moves a mask of a sector's bytes to that sector's place in the block. */
+static inline byte_mask sector_bytes(uint32_t sector, uint32_t bytes)
+{
+    const uint64_t half = (uint64_t)bytes << sector % 2 * SECTOR_BYTES;
+    return sector < 2 ? half : (byte_mask)half << 64;
+}
+
 static inline uint32_t count_bytes(byte_mask bytes)
 {
     return count_bits((uint64_t)bytes) + count_bits((uint64_t)(bytes >> 64));

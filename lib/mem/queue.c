@@ -2,38 +2,31 @@
 
 #include "base/hints.h"
 
-#include <string.h>
+enum { FIRST_CAPACITY = 4 };
 
-enum { FIRST_SIZE = 4 };
-
-static bool move_to_new_storage(struct queue *queue, size_t size)
+static bool move_to_new_storage(struct queue *queue, uint32_t capacity)
 {
     struct packet *storage = NULL;
-    if (!REGION_NEW(queue->region, storage, size))
+    if (!REGION_NEW(queue->region, storage, capacity))
         return false;
-    if (queue->start) {
-        memcpy(storage, queue->head, queue->count * sizeof *storage);
-        region_give_back(queue->region, queue->start, (size_t)(queue->end - queue->start),
-                         sizeof *storage);
-    }
+    for (uint32_t place = 0; place < queue->count; place++)
+        storage[place] = *queue_at(queue, place);
+    if (queue->start)
+        region_give_back(queue->region, queue->start, queue->capacity, sizeof *storage);
     queue->head = queue->start = storage;
-    queue->end = storage + size;
+    queue->end = storage + capacity;
+    queue->capacity = capacity;
     return true;
 }
 
 bool queue_init(struct queue *queue, struct region *region)
 {
     *queue = (struct queue){.region = region};
-    return move_to_new_storage(queue, FIRST_SIZE);
+    return move_to_new_storage(queue, FIRST_CAPACITY);
 }
 
-/* Moving back must free a quarter of the storage, or it would be needed too often. */
-SELDOM_RUN void queue_make_room(struct queue *queue)
+SELDOM_RUN void queue_grow(struct queue *queue)
 {
-    const size_t size = (size_t)(queue->end - queue->start);
-    if (queue->count > size - size / 4 && move_to_new_storage(queue, 2 * size))
-        return;
-    queue->count -= queue->count == size;
-    memmove(queue->start, queue->head, queue->count * sizeof *queue->head);
-    queue->head = queue->start;
+    if (!move_to_new_storage(queue, 2 * queue->capacity))
+        queue->count--;
 }

@@ -5,10 +5,10 @@
 #include "base/hints.h"
 #include "mem/packet.h"
 
-/* The packets lie end to end, and creep along their storage until they are moved back. */
+/* A ring: the packets run from `head` to `end`, and go on at `start`. */
 struct queue {
     struct packet *head;
-    uint32_t count;
+    uint32_t count, capacity;
     struct packet *start, *end;
     struct region *region;
 };
@@ -16,11 +16,12 @@ struct queue {
 MUST_CHECK bool queue_init(struct queue *queue, struct region *region);
 
 /* Out of memory, which the region remembers, this makes room by dropping a packet. */
-void queue_make_room(struct queue *queue);
+void queue_grow(struct queue *queue);
 
 static inline struct packet *queue_at(const struct queue *queue, uint32_t place)
 {
-    return queue->head + place;
+    struct packet *packet = queue->head + place;
+    return packet < queue->end ? packet : queue->start + (packet - queue->end);
 }
 
 static inline struct packet *queue_head(const struct queue *queue)
@@ -31,8 +32,8 @@ static inline struct packet *queue_head(const struct queue *queue)
 /* Adds a packet for the caller to fill in. Those already there may move. */
 static inline struct packet *queue_append(struct queue *queue)
 {
-    if (queue_at(queue, queue->count) == queue->end)
-        queue_make_room(queue);
+    if (queue->count == queue->capacity)
+        queue_grow(queue);
     return queue_at(queue, queue->count++);
 }
 
@@ -58,7 +59,7 @@ static inline struct packet *queue_pop(struct queue *queue)
     struct packet *head = queue_head(queue);
     /* Starting over when it is empty keeps a queue that once grew from passing through the cache.
      */
-    queue->head = --queue->count ? head + 1 : queue->start;
+    queue->head = --queue->count && head + 1 < queue->end ? head + 1 : queue->start;
     return head;
 }
 

@@ -4,18 +4,24 @@
 #include "mem/hash.h"
 #include "policy/registry.h"
 
+/* LRU is so common that it is worth sparing the call. */
+void tags_set_policy(struct tags *tags, const struct gpusim_policy *replacement)
+{
+    tags->rank = replacement == policy_for_letter('L') ? NULL : replacement->rank;
+}
+
 bool tags_init(struct tags *tags, const struct cache_config *config, uint32_t most_ways,
                struct region *region)
 {
     const size_t lines = (size_t)config->sets * most_ways;
     *tags = (struct tags){
-        .rank = policy_for_letter(config->replacement)->rank,
         .index = config->index,
         .line_bits = lowest_bit(config->line_bytes),
         .set_bits = lowest_bit(config->sets),
         .bucket_bits = highest_bit(lines) + 1,
         .ways = config->ways,
     };
+    tags_set_policy(tags, policy_for_letter(config->replacement));
     return REGION_NEW(region, tags->sets, config->sets) &&
            REGION_NEW(region, tags->buckets, bit(tags->bucket_bits)) &&
            REGION_NEW(region, tags->lines, lines + config->sets);
@@ -24,6 +30,11 @@ bool tags_init(struct tags *tags, const struct cache_config *config, uint32_t mo
 uint32_t tags_set_index(const struct tags *tags, uint64_t tag)
 {
     const uint64_t address = tags->slice_map ? address_in_slice(tags->slice_map, tag) : tag;
+    if (tags->slice_map && tags->index == INDEX_IPOLY && !tags->plain) {
+        const uint64_t line = address >> tags->line_bits;
+        return ipoly_look_up(&tags->slice_map->set_hash, line >> tags->set_bits,
+                             (uint32_t)(line & low_bits(tags->set_bits)));
+    }
     return hash_set(tags->index, address, tags->line_bits, tags->set_bits);
 }
 
@@ -44,23 +55,40 @@ static inline uint32_t *bucket_of(const struct tags *tags, uint64_t tag)
 
 /* ---- Keeping the hash table and the rank lists ---- */
 
-/* A late fill can revive an emptied line whose tag is elsewhere by then. The lowest way must win,
- * so a bucket is kept in order. */
+static inline void link_in_bucket(struct tags *tags, uint32_t *bucket, uint32_t before,
+                                  uint32_t number)
+{
+    if (before == NO_LINE)
+        *bucket = number;
+    else
+        tags->lines[before].next_in_bucket = number & MAX_LINE;
+}
+
+/* The line that comes before `number` in a bucket, which is in ascending order. A late fill can
+ * revive an emptied line whose tag is elsewhere by then, and the lowest way must win. */
+static inline uint32_t find_place(const struct tags *tags, const uint32_t *bucket, uint32_t number)
+{
+    uint32_t before = NO_LINE;
+    for (uint32_t next = *bucket; next != NO_LINE && next < number;
+         next = tags->lines[next].next_in_bucket)
+        before = next;
+    return before;
+}
+
 static inline void add_to_bucket(struct tags *tags, uint32_t number)
 {
-    uint32_t *link = bucket_of(tags, tags->lines[number].tag);
-    while (*link != NO_LINE && *link < number)
-        link = &tags->lines[*link].next_in_bucket;
-    tags->lines[number].next_in_bucket = *link;
-    *link = number;
+    uint32_t *bucket = bucket_of(tags, tags->lines[number].tag);
+    const uint32_t before = find_place(tags, bucket, number);
+    const uint32_t after = before == NO_LINE ? *bucket : tags->lines[before].next_in_bucket;
+    tags->lines[number].next_in_bucket = after & MAX_LINE;
+    link_in_bucket(tags, bucket, before, number);
 }
 
 static inline void remove_from_bucket(struct tags *tags, uint32_t number)
 {
-    uint32_t *link = bucket_of(tags, tags->lines[number].tag);
-    while (*link != number)
-        link = &tags->lines[*link].next_in_bucket;
-    *link = tags->lines[number].next_in_bucket;
+    uint32_t *bucket = bucket_of(tags, tags->lines[number].tag);
+    link_in_bucket(tags, bucket, find_place(tags, bucket, number),
+                   tags->lines[number].next_in_bucket);
 }
 
 static inline bool goes_before(const struct tags *tags, uint32_t a, uint32_t b)
@@ -212,27 +240,36 @@ uint32_t tags_victim(struct tags *tags, uint64_t tag)
 
 /* ---- Changes ---- */
 
+static inline uint64_t next_rank(const struct tags *tags, uint64_t rank, uint64_t now, bool is_new)
+{
+    return tags->rank ? tags->rank(rank, now, is_new) : now;
+}
+
 void tags_replace(struct tags *tags, uint32_t number, uint64_t tag, uint8_t atom, uint64_t now)
 {
     if (tags->lines[number].present)
         leave(tags, number);
     tags->lines[number] = (struct line){
-        .tag = tag, .rank = tags->rank(0, now, true), .present = atom, .reserved = atom};
+        .tag = tag, .rank = next_rank(tags, 0, now, true), .present = atom, .reserved = atom};
     enter(tags, number);
 }
 
 void tags_use(struct tags *tags, uint32_t number, uint64_t now)
 {
     struct line *line = &tags->lines[number];
-    const uint64_t rank = tags->rank(line->rank, now, false);
-    if (rank == line->rank)
+    const uint64_t rank = next_rank(tags, line->rank, now, false);
+    if (rank == line->rank || (rank > line->rank && line->higher == NO_LINE)) {
+        line->rank = rank;
         return;
+    }
     remove_from_list(tags, number);
     line->rank = rank;
     add_to_list(tags, number);
 }
 
-void tags_set_state(struct tags *tags, uint32_t number, uint8_t present, uint8_t modified)
+/* For a line that fills, empties, or becomes dirty or clean. */
+OUT_OF_LINE static void refile(struct tags *tags, uint32_t number, uint8_t present,
+                               uint8_t modified)
 {
     struct line *line = &tags->lines[number];
     const bool stays = line->present && present;
@@ -256,6 +293,18 @@ void tags_set_state(struct tags *tags, uint32_t number, uint8_t present, uint8_t
         add_to_list(tags, number);
     if (enters)
         enter(tags, number);
+}
+
+void tags_set_state(struct tags *tags, uint32_t number, uint8_t present, uint8_t modified)
+{
+    struct line *line = &tags->lines[number];
+    if (!line->present || !present || !line->modified != !modified) {
+        refile(tags, number, present, modified);
+        return;
+    }
+    line->present = present;
+    line->modified = modified;
+    line->reserved &= present;
 }
 
 void tags_empty_all(struct tags *tags)

@@ -9,16 +9,22 @@
 #include "config/config.h"
 #include "mem/address.h"
 #include "mem/packet.h"
+#include "policy/gpusim_plugin.h"
 
 /* A line's number is way * sets + set. Ways count from 1, which leaves 0 for this. */
-enum { NO_LINE = 0 };
+enum { NO_LINE = 0, MAX_LINE = (1 << 24) - 1 };
 
 /* The masks have a bit for each atom: four in a sectored line, otherwise one. */
 struct line {
     uint64_t tag; /* the line's address */
     uint64_t rank;
     uint32_t lower, higher; /* its neighbours in rank */
-    uint32_t next_in_bucket;
+    uint32_t next_in_bucket : 24;
+    uint32_t whole_sectors : 4; /* cache_lookup.h explains these two */
+    uint32_t has_odd_bytes : 1;
+    /* A write has met a fill on its way. GPGPU-Sim then takes the bytes of each read that the line
+     * is filled for as written. */
+    uint32_t reads_count_as_written : 1;
     uint8_t present;  /* in any state but invalid; a line with none is empty */
     uint8_t reserved; /* awaiting a fill; a line with any cannot be evicted */
     uint8_t modified;
@@ -39,7 +45,7 @@ struct tags {
     struct line *lines;
     uint32_t *buckets;
     struct tag_set *sets;
-    uint64_t (*rank)(uint64_t rank, uint64_t now, bool is_new); /* a replacement policy's */
+    uint64_t (*rank)(uint64_t rank, uint64_t now, bool is_new); /* a policy's; null for LRU */
     const struct address_map *slice_map; /* for an L2 slice; otherwise null */
     enum set_index index;
     uint32_t line_bits, set_bits, bucket_bits;
@@ -53,6 +59,8 @@ struct tags {
     void (*on_drop)(void *context, uint32_t line); /* if set, hears before a line is emptied */
     void *context;
 };
+
+void tags_set_policy(struct tags *tags, const struct gpusim_policy *replacement);
 
 /* The caller then sets `slice_map`, `dirty_percent` and `plain` as it needs. */
 MUST_CHECK bool tags_init(struct tags *tags, const struct cache_config *config, uint32_t most_ways,

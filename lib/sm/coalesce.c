@@ -114,7 +114,8 @@ static uint32_t cover(uint64_t first, uint64_t end, struct access *accesses)
         const uint64_t sector = first & ~(uint64_t)(SECTOR_BYTES - 1);
         const uint64_t next = min_u64(sector + SECTOR_BYTES, end);
         accesses[count++] = (struct access){
-            .bytes = (byte_mask)(bit(next - first) - 1) << first % BLOCK_BYTES,
+            .bytes = sector_bytes(sector_of(sector),
+                                  (uint32_t)(bit(next - sector) - bit(first - sector))),
             .address = sector,
             .size = SECTOR_BYTES,
             .sectors = (uint8_t)bit(sector_of(sector)),

@@ -65,25 +65,19 @@ static inline bool ldst_issue_prefetch(struct sm *sm)
 }
 
 /* Makes the request for one of the planned accesses. */
-static inline void ldst_fill_in(const struct sm *sm, struct packet *request,
-                                const struct access *access)
+static inline void ldst_fill_in(struct sm *sm, struct packet *request, const struct access *access)
 {
-    const struct packet *common = &sm->ldst.request;
-    *request = (struct packet){
-        .bytes = access->bytes,
-        .address = access->address,
-        .created = (uint32_t)sm->now,
-        .tag = common->tag,
-        .pc = common->pc,
-        .sm = common->sm,
-        .slice = (uint16_t)address_slice(sm->model->map, access->address),
-        .size = access->size,
-        .type = common->type,
-        .sectors = access->sectors,
-        .flags = common->flags,
-        .kernel_slot = common->kernel_slot,
-        .warp = common->warp,
-    };
+    const struct address_map *map = sm->model->map;
+    const uint32_t slice = sm->model->plain
+                               ? address_slice(map, access->address)
+                               : address_next_slice(map, access->address, &sm->ldst.last_slice);
+    *request = sm->ldst.request;
+    request->bytes = access->bytes;
+    request->address = access->address;
+    request->created = (uint32_t)sm->now;
+    request->slice = (uint16_t)slice;
+    request->size = access->size;
+    request->sectors = access->sectors;
 }
 
 /* Shared loads wait out their latency in a list, in order. */

@@ -51,6 +51,7 @@ struct ldst {
     struct queue responses;
     struct packet request; /* what the work's accesses have in common */
     struct access *accesses;
+    struct last_slice last_slice;
     struct l1_bank {
         struct queue queue;
         uint8_t fail_reason; /* enum fail_reason */

@@ -158,6 +158,14 @@ void *region_alloc(struct region *region, size_t count, size_t size)
     return memory;
 }
 
+void *region_alloc_sparse(struct region *region, size_t count, size_t size)
+{
+    pthread_mutex_lock(&region->lock);
+    void *memory = take_new(region, &region->sparse, whole_lines(count, size));
+    pthread_mutex_unlock(&region->lock);
+    return memory;
+}
+
 /* Like units outgrow their storage at about the same time. Only joined can what they leave be of
  * use to the next that doubles. */
 void region_give_back(struct region *region, void *memory, size_t count, size_t size)

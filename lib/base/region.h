@@ -37,11 +37,16 @@ MUST_CHECK bool region_extend(struct region *region, size_t bytes);
 /* No two allocations share a host cache line. Null when out of memory. */
 MUST_CHECK void *region_alloc(struct region *region, size_t count, size_t size);
 
+/* The same, for a table of which little is ever touched. The rest then takes no memory. */
+MUST_CHECK void *region_alloc_sparse(struct region *region, size_t count, size_t size);
+
 /* Lets an allocation that has been outgrown serve a later one. */
 void region_give_back(struct region *region, void *memory, size_t count, size_t size);
 
 /* Points `items` at `count` new zeroed items; false when out of memory. */
 #define REGION_NEW(region, items, count) \
     (((items) = region_alloc(region, count, sizeof *(items))) != NULL)
+#define REGION_NEW_SPARSE(region, items, count) \
+    (((items) = region_alloc_sparse(region, count, sizeof *(items))) != NULL)
 
 #endif

@@ -15,7 +15,7 @@ bool cache_init(struct cache *cache, const struct cache_config *config, enum cac
     return queue_init(&cache->misses, region) &&
            mshr_init(&cache->mshrs, config->mshr_entries, region) &&
            tags_init(&cache->tags, config, most_ways, region) &&
-           REGION_NEW(region, cache->odd_bytes, lines);
+           REGION_NEW_SPARSE(region, cache->odd_bytes, lines);
 }
 
 /* ---- The tags ---- */

@@ -3,6 +3,8 @@
 #include "base/hints.h"
 #include "mem/hash.h"
 
+#include <string.h>
+
 static inline struct waiter *waiter(const struct mshrs *mshrs, uint32_t number)
 {
     return (struct waiter *)mshrs->waiters.records + number;
@@ -36,21 +38,17 @@ uint32_t mshr_find(const struct mshrs *mshrs, uint64_t address)
     return number;
 }
 
-/* Field by field: gcc would build a literal on the stack, and the host stalls on reading it back.
- */
+enum {
+    KEPT_FROM = offsetof(struct packet, created),
+    KEPT_BYTES = sizeof(struct packet) - KEPT_FROM,
+};
+_Static_assert(offsetof(struct waiter, next) == KEPT_BYTES &&
+                   offsetof(struct waiter, warp) == offsetof(struct packet, warp) - KEPT_FROM,
+               "a waiter must have the last fields of a packet");
+
 static inline void remember(struct waiter *waiter, const struct packet *request)
 {
-    waiter->created = request->created;
-    waiter->tag = request->tag;
-    waiter->pc = request->pc;
-    waiter->sm = request->sm;
-    waiter->slice = request->slice;
-    waiter->size = request->size;
-    waiter->type = request->type;
-    waiter->sectors = request->sectors;
-    waiter->flags = request->flags;
-    waiter->kernel_slot = request->kernel_slot;
-    waiter->warp = request->warp;
+    memcpy(waiter, (const char *)request + KEPT_FROM, KEPT_BYTES);
 }
 
 uint32_t mshr_open(struct mshrs *mshrs, uint64_t address, const struct packet *request)
@@ -102,19 +100,9 @@ static inline void close_entry(struct mshrs *mshrs, uint32_t number)
 
 struct packet mshr_first_waiter(const struct mshr_entry *entry)
 {
-    const struct waiter *first = &entry->first;
-    return (struct packet){.address = entry->address,
-                           .created = first->created,
-                           .tag = first->tag,
-                           .pc = first->pc,
-                           .sm = first->sm,
-                           .slice = first->slice,
-                           .size = first->size,
-                           .type = first->type,
-                           .sectors = first->sectors,
-                           .flags = first->flags,
-                           .kernel_slot = first->kernel_slot,
-                           .warp = first->warp};
+    struct packet packet = {.address = entry->address};
+    memcpy((char *)&packet + KEPT_FROM, &entry->first, KEPT_BYTES);
+    return packet;
 }
 
 struct packet mshr_release(struct mshrs *mshrs)

@@ -8,7 +8,7 @@
 
 enum { NO_MSHR = 0 };
 
-/* As much of a request as its reply needs. */
+/* As much of a request as its reply needs: the fields from `created` on, laid out alike. */
 struct waiter {
     uint32_t created, tag, pc;
     uint16_t sm, slice;

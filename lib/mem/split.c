@@ -2,6 +2,8 @@
 
 #include "base/hints.h"
 
+#include "base/hints.h"
+
 /* An instruction fetch names no sectors, and a whole line names them all whatever its size. */
 static bool sectors_follow_address(const struct packet *request)
 {
@@ -42,4 +44,10 @@ void split_correct(const struct packet *request, struct packet *piece)
     const uint64_t offset = lowest_bit(piece->sectors) * (uint64_t)SECTOR_BYTES;
     piece->address = request->address - request->address % BLOCK_BYTES + offset;
     piece->bytes &= byte_range(offset, SECTOR_BYTES);
+}
+
+SELDOM_RUN uint32_t split_count_pieces(struct packet request)
+{
+    struct packet pieces[SECTORS];
+    return split_into_sectors(&request, pieces);
 }

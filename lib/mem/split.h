@@ -12,14 +12,15 @@ static inline bool split_is_needed(const struct packet *request)
 /* Returns the number of pieces. */
 uint32_t split_into_sectors(const struct packet *request, struct packet pieces[SECTORS]);
 
+uint32_t split_count_pieces(struct packet request);
+
 /* Rids a piece of GPGPU-Sim's oddities: it gets its own sector's address and bytes. */
 void split_correct(const struct packet *request, struct packet *piece);
 
 /* How many replies a request will get. */
 static inline uint32_t split_reply_count(const struct packet *request, bool l2_splits)
 {
-    struct packet pieces[SECTORS];
-    return l2_splits && split_is_needed(request) ? split_into_sectors(request, pieces) : 1;
+    return split_is_needed(request) && l2_splits ? split_count_pieces(*request) : 1;
 }
 
 #endif

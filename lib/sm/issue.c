@@ -9,7 +9,8 @@ void issue_init(struct sm *sm)
         struct scheduler *scheduler = &sm->schedulers[i];
         for (uint32_t slot = i; slot < model->warp_slots; slot += model->config.schedulers) {
             scheduler->warps.own |= bit(slot);
-            sm->warps[slot].scheduler = (uint8_t)i;
+            sm->warps[slot] = (struct warp){
+                .bit = bit(slot), .scheduler_bit = (uint16_t)bit(i), .scheduler = (uint8_t)i};
         }
         scheduler->warps.visible = scheduler->warps.considered = scheduler->warps.own;
         scheduler->warps.age = sm->ages;

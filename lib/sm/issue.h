@@ -45,6 +45,8 @@ static inline struct warp_sets issue_survey(const struct sm *sm, uint32_t index,
     const uint64_t held = sm->at_barrier | (sm->at_fence & ~unfenced) | sm->held_by_memory;
     const uint64_t active = visible & sm->running & ~held;
     uint64_t issuable = active & sm->ready.fetched & ~warps_awaiting_registers(sm);
+    if (!issuable)
+        return (struct warp_sets){active, 0};
     /* The commonest pipes are tested without a branch, which the host would often mispredict. */
     const uint64_t full = sm->ready.full_pipes[index];
     issuable &= ~(wanting_if_in(sm, PIPE_SP, full) | wanting_if_in(sm, PIPE_INT, full) |
@@ -118,17 +120,15 @@ static inline enum wait_kind issue_begin(struct sm *sm, uint32_t index, uint32_t
 }
 
 /* Makes the op that `warp->op` points at the warp's next. */
-static inline void warp_load_next(struct sm *sm, uint32_t slot)
+static inline void warp_load_next(struct sm *sm, struct warp *warp)
 {
-    struct warp *warp = &sm->warps[slot];
     warp->next = &warp->program[warp->op->inst];
-    sm->ready.wanting[warp->next->pipe] |= bit(slot);
+    sm->ready.wanting[warp->next->pipe] |= warp->bit;
 }
 
 /* Lets the instruction hold its warp, and moves the warp on. False if it has no op left. */
-static inline bool issue_advance(struct sm *sm, struct warp_inst *inst)
+static inline bool issue_advance(struct sm *sm, uint32_t slot, struct warp_inst *inst)
 {
-    const uint32_t slot = inst->warp;
     struct warp *warp = &sm->warps[slot];
     PROBE(sm, issue, inst);
     if (sm->tells_of_issues)
@@ -136,17 +136,18 @@ static inline bool issue_advance(struct sm *sm, struct warp_inst *inst)
     if (inst->flags & INST_SYNCHRONISES)
         sync_issue(sm, inst);
 
-    sm->ready.wanting[warp->next->pipe] &= ~bit(slot);
+    sm->ready.wanting[warp->next->pipe] &= ~warp->bit;
     if (warp->op->addressing != ADDRESSES_NONE) {
         warp->addresses += trace_address_words(*warp->op);
         prefetch_beyond(warp->addresses, HOST_LINE_BYTES);
     }
     prefetch_beyond(warp->op, (size_t)2 * HOST_LINE_BYTES);
     if (++warp->op < warp->end) {
-        warp_load_next(sm, slot);
+        warp_load_next(sm, warp);
         return true;
     }
-    sm->running &= ~bit(slot);
+    sm->running &= ~warp->bit;
+    warp_await(sm, warp, WAIT_NOTHING);
     sync_warp_ended(sm, slot);
     return false;
 }

@@ -17,6 +17,8 @@ enum {
 
     RESULT_OPERAND = TRACE_MAX_SOURCES, /* the sources are the operands below it */
     SPAN_BITS = 2,
+    BANK_PATTERNS = 4,
+    USUAL_SOURCES = 3,    /* few instructions have more */
     MMA_UNIT_FLOPS = 512, /* of the smallest product */
 };
 
@@ -38,6 +40,7 @@ struct decoded_inst {
     uint8_t work, operands;   /* its bins in counts.h */
     uint16_t mma_units;       /* a matrix product's FLOPs, over MMA_UNIT_FLOPS */
     uint32_t pc;
+    uint16_t bank_reads[BANK_PATTERNS]; /* the classic pipeline's: see register_banks.h */
     const struct trace_inst *traced;
 };
 

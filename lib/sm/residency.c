@@ -88,7 +88,7 @@ static void place_warp(struct sm *sm, uint32_t slot, uint32_t block, const struc
     warp->end = trace->ops + trace->op_count;
     warp->addresses = trace->addresses;
     sm->running |= bit(slot);
-    warp_load_next(sm, slot);
+    warp_load_next(sm, warp);
     sm->model->pipeline->place_warp(sm, slot);
 }
 

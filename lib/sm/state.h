@@ -12,7 +12,11 @@
 #include "sm/pipeline.h"
 #include "sm/scheduler.h"
 
+/* What will write a register. A warp that needs several counts as waiting for the last listed. */
+enum wait_kind { WAIT_NOTHING, WAIT_ALU, WAIT_SHARED, WAIT_GLOBAL, WAIT_KINDS };
+
 struct warp {
+    uint64_t bit;              /* its slot, as a set */
     const struct trace_op *op; /* the next to issue */
     const struct trace_op *end;
     const uint64_t *addresses; /* that op's */
@@ -20,7 +24,9 @@ struct warp {
     const struct decoded_inst *next; /* that op's; stale once there is none */
     uint32_t unfinished;             /* instructions in flight, and stores not yet acknowledged */
     uint32_t registers_pending;      /* results that a fence would have to wait for */
-    uint8_t buffered;                /* instructions, if the pipeline counts them */
+    uint16_t scheduler_bit;
+    uint8_t awaits;   /* enum wait_kind */
+    uint8_t buffered; /* instructions, if the pipeline counts them */
     uint8_t block;
     uint8_t scheduler;
     uint8_t kernel_slot;
@@ -67,9 +73,6 @@ struct posted_stores {
 
 /* In the tag of a request that is the TMA's or the constant cache's, not the load/store unit's. */
 #define TAG_ASIDE (UINT32_C(1) << 31)
-
-/* What will write a register. */
-enum wait_kind { WAIT_ALU, WAIT_SHARED, WAIT_GLOBAL, WAIT_KINDS };
 
 /* What the pipeline knows of each running warp's next instruction. */
 struct readiness {
@@ -192,10 +195,17 @@ static inline uint64_t warps_awaiting_registers(const struct sm *sm)
     return awaiting[WAIT_ALU] | awaiting[WAIT_SHARED] | awaiting[WAIT_GLOBAL];
 }
 
+static inline void warp_await(struct sm *sm, struct warp *warp, enum wait_kind kind)
+{
+    sm->ready.awaiting[warp->awaits] &= ~warp->bit;
+    sm->ready.awaiting[kind] |= warp->bit;
+    warp->awaits = (uint8_t)kind;
+}
+
 /* Makes a warp's scheduler choose again. */
 static inline void sm_wake_scheduler(struct sm *sm, uint64_t slot)
 {
-    sm->awake_schedulers |= 1U << sm->warps[slot].scheduler;
+    sm->awake_schedulers |= sm->warps[slot].scheduler_bit;
 }
 
 static inline void sm_wake_schedulers(struct sm *sm)
@@ -206,8 +216,10 @@ static inline void sm_wake_schedulers(struct sm *sm)
 /* One of the things that keep a warp from retiring is over. */
 static inline void warp_finish(struct sm *sm, uint32_t slot, uint32_t count)
 {
-    sm->warps[slot].unfinished -= count;
-    sm->retirable |= (uint64_t)(sm->warps[slot].unfinished == 0) << slot & ~sm->running;
+    struct warp *warp = &sm->warps[slot];
+    warp->unfinished -= count;
+    if (!(sm->running & warp->bit) && !warp->unfinished)
+        sm->retirable |= warp->bit;
 }
 
 /* An instruction is counted when it is complete, as far as its warp can tell. */

@@ -34,7 +34,8 @@ static bool init(struct sm *sm, struct region *region)
 static void decode(struct decoded_inst *inst, const struct sm_config *config,
                    const struct trace_header *kernel)
 {
-    (void)config, (void)kernel;
+    (void)kernel;
+    banks_decode(inst, config);
     inst->latency += WRITEBACK_DELAY;
 }
 
@@ -140,8 +141,10 @@ static void list_footprint(const struct sm *sm, enum footprint_pass pass, struct
     }
     const struct launch *launch = sm->blocks[lowest_bit(sm->block_slots)].launch;
     PRELOAD_ITEMS(list, classic->alus.results, classic->alus.slot_count);
-    PRELOAD_ITEMS(list, classic->scoreboard, min_u64(launch->header->registers, REGISTER_COUNT));
-    PRELOAD_ITEMS(list, &classic->scoreboard[NO_REGISTER - 1], 2); /* and RZ */
+    PRELOAD_ITEMS(list, classic->scoreboard,
+                  min_u64(launch->header->registers, REGISTER_COUNT) * MAX_WARPS);
+    PRELOAD_ITEMS(list, scoreboard_mark(sm, 0, NO_REGISTER - 1),
+                  (size_t)2 * MAX_WARPS); /* and RZ */
     PRELOAD_ITEMS(list, classic->collector.queued.units,
                   (size_t)config->register_banks * classic->layout->banks.queue_size);
 }

@@ -8,14 +8,13 @@
 #include "sm/state.h"
 
 /* register_banks.h explains the two ways of keeping the reads that wait for a bank. */
-enum { PACKED_BANKS = 4 };
+enum { PACKED_BANKS = BANK_PATTERNS };
 
 struct bank_layout {
     bool are_packed;
     uint32_t queue_size;
-    uint32_t sub_core_stride;                         /* in a set of banks; 0 without sub-cores */
-    uint8_t place[SCOREBOARD_ROWS + MAX_WARPS];       /* likewise, by register plus warp slot */
-    uint16_t one_read[PACKED_BANKS][SCOREBOARD_ROWS]; /* as a count, by warp slot and register */
+    uint32_t sub_core_stride;                   /* in a set of banks; 0 without sub-cores */
+    uint8_t place[SCOREBOARD_ROWS + MAX_WARPS]; /* likewise, by register plus warp slot */
 };
 
 /* Tables that follow from the configuration, and serve every SM. */
@@ -107,7 +106,7 @@ struct classic {
     struct cache icache;
 
     /* By register first, since all warps use the same few. */
-    _Alignas(HOST_LINE_BYTES) uint8_t scoreboard[SCOREBOARD_ROWS][MAX_WARPS];
+    _Alignas(HOST_LINE_BYTES) uint8_t scoreboard[SCOREBOARD_ROWS * MAX_WARPS];
 };
 
 static inline struct classic *classic_of(const struct sm *sm)

@@ -1,16 +1,17 @@
 /* The classic pipeline's state in words, from the front to the back. */
 #include "sm/classic/register_banks.h"
+#include "sm/classic/scoreboard.h"
 
 #include <inttypes.h>
 
 static void put_scoreboard(FILE *file, const struct sm *sm, uint32_t slot)
 {
-    static const char *const writers[WAIT_KINDS] = {"alu", "shared", "global"};
+    static const char *const writers[WAIT_KINDS] = {[WAIT_ALU] = "alu", "shared", "global"};
     if (!sm->warps[slot].registers_pending)
         return;
     fputs("      scoreboard", file);
     for (uint32_t number = 0; number < SCOREBOARD_ROWS; number++)
-        FOR_EACH_BIT (kind, classic_of(sm)->scoreboard[number][slot] & low_bits(WAIT_KINDS))
+        FOR_EACH_BIT (kind, *scoreboard_mark(sm, slot, number) & ~(uint64_t)MARK_LONG_OPERATION)
             fprintf(file, " %s%u(%s)", register_file(number), register_number(number),
                     writers[kind]);
     fputc('\n', file);

@@ -26,7 +26,7 @@ static inline void decode(struct sm *sm)
         return;
     struct warp *warp = &sm->warps[classic_of(sm)->fetch_latch];
     warp->buffered = (uint8_t)min_u64(BUFFER_ENTRIES, (uint64_t)(warp->end - warp->op));
-    sm->ready.fetched |= bit(classic_of(sm)->fetch_latch);
+    sm->ready.fetched |= warp->bit;
     sm_wake_scheduler(sm, classic_of(sm)->fetch_latch);
     classic_of(sm)->fetch_latch = NO_WARP;
 }

@@ -7,7 +7,8 @@
 /* A buffer is refilled only once it is empty. */
 static inline void leave_buffer(struct sm *sm, uint32_t slot, bool has_more)
 {
-    const uint64_t emptied = (uint64_t)(--sm->warps[slot].buffered == 0) << slot;
+    struct warp *warp = &sm->warps[slot];
+    const uint64_t emptied = --warp->buffered ? 0 : warp->bit;
     sm->ready.fetched &= ~emptied;
     if (has_more) {
         classic_of(sm)->fetchable |= emptied;
@@ -19,9 +20,10 @@ static inline void issue_next(struct sm *sm, uint32_t index, uint32_t slot)
 {
     const uint32_t number = pool_take(&sm->insts);
     struct warp_inst *inst = sm_inst(sm, number);
-    scoreboard_reserve(sm, inst, issue_begin(sm, index, slot, inst));
-    collector_offer(sm, number, inst->decoded->pipe, index);
-    leave_buffer(sm, slot, issue_advance(sm, inst));
+    const struct decoded_inst *decoded = sm->warps[slot].next;
+    scoreboard_reserve(sm, slot, decoded->destination, issue_begin(sm, index, slot, inst));
+    collector_offer(sm, number, decoded->pipe, index);
+    leave_buffer(sm, slot, issue_advance(sm, slot, inst));
     issue_end(sm, index, slot);
 }
 

@@ -1,5 +1,16 @@
 #include "sm/classic/register_banks.h"
 
+static uint32_t banks_of_scheduler(const struct sm_config *config)
+{
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a valid configuration has a scheduler
+    return config->register_banks / (config->sub_cores ? config->schedulers : 1);
+}
+
+static uint32_t bank_of(uint32_t register_plus_slot, uint32_t banks)
+{
+    return (register_plus_slot + 1) % banks;
+}
+
 static bool can_pack(const struct classic_layout *classic, const struct sm_model *model,
                      uint32_t banks)
 {
@@ -14,17 +25,13 @@ void banks_lay_out(struct classic_layout *classic, const struct sm_model *model)
 {
     const struct sm_config *config = &model->config;
     struct bank_layout *layout = &classic->banks;
-    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a valid configuration has a scheduler
-    const uint32_t banks = config->register_banks / (config->sub_cores ? config->schedulers : 1);
+    const uint32_t banks = banks_of_scheduler(config);
     layout->are_packed = can_pack(classic, model, banks);
     for (uint32_t i = 0; i < sizeof layout->place; i++)
-        layout->place[i] = (uint8_t)((i + 1) % banks * (layout->are_packed ? BITS_A_BANK : 1));
+        layout->place[i] = (uint8_t)(bank_of(i, banks) * (layout->are_packed ? BITS_A_BANK : 1));
 
     if (layout->are_packed) {
         layout->sub_core_stride = BITS_A_SUB_CORE;
-        for (uint32_t slot = 0; slot < PACKED_BANKS; slot++)
-            for (uint32_t number = 0; number < NO_REGISTER; number++)
-                layout->one_read[slot][number] = (uint16_t)bit(layout->place[number + slot]);
     } else {
         /* A bank hears only from the units that its sub-core may use. */
         const uint64_t most_reads =
@@ -32,6 +39,15 @@ void banks_lay_out(struct classic_layout *classic, const struct sm_model *model)
         layout->sub_core_stride = config->sub_cores ? banks : 0;
         layout->queue_size = 2 * (uint32_t)bit(highest_bit(most_reads));
     }
+}
+
+void banks_decode(struct decoded_inst *inst, const struct sm_config *config)
+{
+    const uint32_t banks = banks_of_scheduler(config);
+    for (uint32_t slot = 0; slot < PACKED_BANKS && banks <= PACKED_BANKS; slot++)
+        for (uint32_t i = 0; i < inst->source_count; i++)
+            inst->bank_reads[slot] +=
+                (uint16_t)(1U << bank_of(inst->sources[i] + slot, banks) * BITS_A_BANK);
 }
 
 bool banks_init(struct sm *sm, struct region *region)

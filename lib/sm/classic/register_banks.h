@@ -22,6 +22,9 @@ enum { BITS_A_BANK = 4, BITS_A_SUB_CORE = PACKED_BANKS * BITS_A_BANK };
 void banks_lay_out(struct classic_layout *classic, const struct sm_model *model);
 MUST_CHECK bool banks_init(struct sm *sm, struct region *region);
 
+/* Counts an instruction's reads for the packed words. Its registers' banks depend on the warp. */
+void banks_decode(struct decoded_inst *inst, const struct sm_config *config);
+
 /* For those who watch. */
 uint64_t banks_with_reads(const struct sm *sm);
 uint32_t banks_reads_left(const struct sm *sm, uint32_t unit);
@@ -88,12 +91,9 @@ static inline uint64_t even_units_counted_in(uint64_t counts)
 static inline void pack_reads(struct sm *sm, const struct warp_inst *inst, uint32_t unit)
 {
     struct packed_reads *reads = &classic_of(sm)->collector.packed;
-    const uint16_t *one_read = layout_of(sm)->banks.one_read[inst->warp % PACKED_BANKS];
     const uint32_t shift = unit / 2 * BITS_A_SUB_CORE;
     const uint64_t own_banks = low_bits(BITS_A_SUB_CORE) << shift;
-    uint64_t counts = 0;
-    for (int i = 0; i < TRACE_MAX_SOURCES; i++)
-        counts += one_read[inst->decoded->sources[i]];
+    const uint64_t counts = inst->decoded->bank_reads[inst->warp % PACKED_BANKS];
     reads->counts[unit % 2] += counts << shift;
     reads->odd_is_older = (reads->odd_is_older & ~own_banks) | (unit % 2 ? 0 : own_banks);
 }
@@ -123,10 +123,10 @@ static inline void banks_ask(struct sm *sm, const struct warp_inst *inst, uint32
 
 static inline void banks_step(struct sm *sm)
 {
-    if (layout_of(sm)->banks.are_packed)
-        serve_packed_reads(&classic_of(sm)->collector);
-    else
+    if (!layout_of(sm)->banks.are_packed)
         serve_queued_reads(sm);
+    else if (classic_of(sm)->collector.reading)
+        serve_packed_reads(&classic_of(sm)->collector);
     classic_of(sm)->collector.banks_written = 0;
 }
 

@@ -3,7 +3,7 @@
 void scoreboard_defer(struct sm *sm, const struct warp_inst *inst)
 {
     if (inst->destination != NO_REGISTER)
-        classic_of(sm)->scoreboard[inst->destination][inst->warp] = 1U << WAIT_GLOBAL;
+        *scoreboard_mark(sm, inst->warp, inst->destination) = 1U << WAIT_GLOBAL;
 }
 
 bool scoreboard_reads_long_operation(const struct sm *sm, uint32_t slot)
@@ -15,9 +15,9 @@ bool scoreboard_reads_long_operation(const struct sm *sm, uint32_t slot)
 const char *scoreboard_verify(const struct sm *sm)
 {
     FOR_EACH_BIT (slot, sm->running) {
-        const uint64_t marks = scoreboard_marks(sm, (uint32_t)slot);
-        for (int kind = 0; kind < WAIT_KINDS; kind++)
-            if ((marks >> kind & 1) != (sm->ready.awaiting[kind] >> slot & 1))
+        const enum wait_kind wait = scoreboard_wait(sm, (uint32_t)slot);
+        for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
+            if ((kind == wait) != (sm->ready.awaiting[kind] >> slot & 1))
                 return "the set of warps that await a register";
     }
     return NULL;

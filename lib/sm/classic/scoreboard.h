@@ -5,16 +5,24 @@
 
 #include "sm/classic/classic.h"
 
-enum {
-    /* The bits below this one are enum wait_kind. */
-    MARK_LONG_OPERATION = 1 << WAIT_KINDS,
-};
+/* A mark has the bit of its enum wait_kind. That of WAIT_NOTHING is free for this: */
+enum { MARK_LONG_OPERATION = 1 << WAIT_NOTHING };
+
+/* A warp's marks are MAX_WARPS apart. */
+static inline uint8_t *scoreboard_mark(const struct sm *sm, uint32_t slot, size_t number)
+{
+    uint8_t *first = &classic_of(sm)->scoreboard[slot];
+    return &first[number * MAX_WARPS];
+}
 
 static inline uint32_t scoreboard_of_sources(const struct sm *sm, uint32_t slot)
 {
+    const struct decoded_inst *next = sm->warps[slot].next;
     uint32_t marks = 0;
-    for (int i = 0; i < TRACE_MAX_SOURCES; i++)
-        marks |= classic_of(sm)->scoreboard[sm->warps[slot].next->sources[i]][slot];
+    for (int i = 0; i < USUAL_SOURCES; i++)
+        marks |= *scoreboard_mark(sm, slot, next->sources[i]);
+    for (int i = USUAL_SOURCES; i < next->source_count; i++)
+        marks |= *scoreboard_mark(sm, slot, next->sources[i]);
     return marks;
 }
 
@@ -23,34 +31,27 @@ void scoreboard_defer(struct sm *sm, const struct warp_inst *inst);
 bool scoreboard_reads_long_operation(const struct sm *sm, uint32_t slot);
 const char *scoreboard_verify(const struct sm *sm);
 
-static inline void scoreboard_forget(struct sm *sm, uint32_t slot)
-{
-    for (int kind = 0; kind < WAIT_KINDS; kind++)
-        sm->ready.awaiting[kind] &= ~bit(slot);
-}
-
 /* What the warp's next instruction waits for. */
-static inline uint64_t scoreboard_marks(const struct sm *sm, uint32_t slot)
+static inline enum wait_kind scoreboard_wait(const struct sm *sm, uint32_t slot)
 {
-    return scoreboard_of_sources(sm, slot) |
-           classic_of(sm)->scoreboard[sm->warps[slot].next->destination][slot];
+    const uint32_t marks = scoreboard_of_sources(sm, slot) |
+                           *scoreboard_mark(sm, slot, sm->warps[slot].next->destination);
+    return (enum wait_kind)highest_bit(marks | bit(WAIT_NOTHING));
 }
 
-/* Puts a running warp that is awaiting nothing in the sets where it belongs. */
+/* Puts a running warp in the set where it belongs. */
 static inline void scoreboard_check(struct sm *sm, uint32_t slot)
 {
-    const uint64_t marks = scoreboard_marks(sm, slot);
-    for (int kind = 0; kind < WAIT_KINDS; kind++)
-        sm->ready.awaiting[kind] |= (marks >> kind & 1) << slot;
+    warp_await(sm, &sm->warps[slot], scoreboard_wait(sm, slot));
 }
 
-static inline void scoreboard_reserve(struct sm *sm, const struct warp_inst *inst,
+static inline void scoreboard_reserve(struct sm *sm, uint32_t slot, uint32_t destination,
                                       enum wait_kind kind)
 {
-    const bool has_result = inst->destination != NO_REGISTER;
+    const bool has_result = destination != NO_REGISTER;
     const uint32_t marks = 1U << kind | (kind == WAIT_GLOBAL ? MARK_LONG_OPERATION : 0U);
-    classic_of(sm)->scoreboard[inst->destination][inst->warp] |= (uint8_t)(has_result ? marks : 0);
-    sm->warps[inst->warp].registers_pending += has_result;
+    *scoreboard_mark(sm, slot, destination) |= (uint8_t)(has_result ? marks : 0);
+    sm->warps[slot].registers_pending += has_result;
 }
 
 /* In GPGPU-Sim a load that returns leaves its long-operation mark behind, even for the slot's next
@@ -58,15 +59,14 @@ static inline void scoreboard_reserve(struct sm *sm, const struct warp_inst *ins
 static inline void scoreboard_release(struct sm *sm, const struct warp_inst *inst,
                                       bool load_returned)
 {
-    struct warp *warp = &sm->warps[inst->warp];
+    const uint32_t slot = inst->warp;
+    struct warp *warp = &sm->warps[slot];
     const bool mark_goes_stale = load_returned && !sm->model->config.exact_long_operations;
-    classic_of(sm)->scoreboard[inst->destination][inst->warp] &=
-        mark_goes_stale ? MARK_LONG_OPERATION : 0;
     warp->registers_pending -= inst->destination != NO_REGISTER;
-    if ((warps_awaiting_registers(sm) | sm->at_fence) & bit(inst->warp)) {
-        scoreboard_forget(sm, inst->warp);
-        scoreboard_check(sm, inst->warp);
-        sm_wake_scheduler(sm, inst->warp);
+    *scoreboard_mark(sm, slot, inst->destination) &= mark_goes_stale ? MARK_LONG_OPERATION : 0;
+    if (warp->awaits != WAIT_NOTHING || (sm->at_fence & warp->bit)) {
+        scoreboard_check(sm, slot);
+        sm_wake_scheduler(sm, slot);
     }
 }
 

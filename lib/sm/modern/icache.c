@@ -10,7 +10,7 @@ enum { LINE_BYTES = 128, WAYS = 8 };
 bool icache_init(struct icache *cache, uint32_t kib, struct region *region)
 {
     cache->count = kib * 1024 / LINE_BYTES;
-    return REGION_NEW(region, cache->lines, cache->count);
+    return REGION_NEW_SPARSE(region, cache->lines, cache->count);
 }
 
 /* Gives the line that has the tag, or else an empty one, or else the oldest of its set. */

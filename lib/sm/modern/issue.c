@@ -12,20 +12,27 @@ enum {
 
 /* ---- Pipes ---- */
 
+static inline void open_pipes(struct sub_core *core, uint64_t cycle)
+{
+    uint64_t next = NEVER;
+    FOR_EACH_BIT (pipe, core->closed_pipes) {
+        const bool is_open = core->opens[pipe] <= cycle;
+        core->closed_pipes ^= (uint32_t)is_open << pipe;
+        next = min_u64(next, core->opens[pipe] | (0 - (uint64_t)is_open));
+    }
+    core->next_opening = next;
+}
+
 /* Returns the next cycle in which one will open by itself, or NEVER. */
 static inline uint64_t find_full_pipes(struct sm *sm, uint32_t index)
 {
     struct sub_core *core = &modern_of(sm)->sub_cores[index];
-    uint64_t next = NEVER;
-    FOR_EACH_BIT (pipe, core->closed_pipes) {
-        const bool is_open = core->opens[pipe] <= sm->clock;
-        core->closed_pipes ^= (uint32_t)is_open << pipe;
-        next = min_u64(next, core->opens[pipe] | (0 - (uint64_t)is_open));
-    }
+    if (core->next_opening <= sm->clock)
+        open_pipes(core, sm->clock);
     const bool is_blocked = core->blocked_until > sm->clock;
     const uint32_t queue_full = core->queue.count == MEMORY_QUEUE_ENTRIES ? 1U << PIPE_MEM : 0;
     sm->ready.full_pipes[index] = is_blocked ? ALL_PIPES : core->closed_pipes | queue_full;
-    return is_blocked ? min_u64(next, core->blocked_until) : next;
+    return is_blocked ? min_u64(core->next_opening, core->blocked_until) : core->next_opening;
 }
 
 /* Returns the cycle of the instruction's result. */
@@ -37,6 +44,7 @@ static inline uint64_t enter_pipe(struct sm *sm, struct sub_core *core,
     const uint64_t queue_cycles = inst->traits & HAS_QUEUE ? QUEUE_ENTRIES * inst->interval : 0;
     if (end > sm->clock + 1 + queue_cycles) {
         core->opens[inst->pipe] = end - queue_cycles;
+        core->next_opening = min_u64(core->next_opening, end - queue_cycles);
         core->closed_pipes |= 1U << inst->pipe;
     }
     return start + inst->latency;
@@ -75,9 +83,8 @@ static inline bool changes_path(const struct warp_inst *last, const struct decod
            ((traits & IS_CONTROL) && next->pc - last->decoded->pc > INST_BYTES);
 }
 
-static inline void prepare_next(struct sm *sm, const struct warp_inst *last)
+static inline void prepare_next(struct sm *sm, uint32_t slot, const struct warp_inst *last)
 {
-    const uint32_t slot = last->warp;
     const struct warp *warp = &sm->warps[slot];
     struct modern_warp *own = &modern_of(sm)->warps[slot];
     const uint64_t stall = last->decoded->traits & IS_CONTROL ? last->decoded->latency : 0;
@@ -100,15 +107,11 @@ SELDOM_RUN static void delay_released(struct sm *sm, uint64_t warps)
 
 /* ---- Issue ---- */
 
-static inline void move_on(struct sm *sm, struct warp_inst *inst)
+static inline void move_on(struct sm *sm, uint32_t slot, struct warp_inst *inst)
 {
     const uint64_t held = sm->at_barrier;
-    if (issue_advance(sm, inst)) {
-        prepare_next(sm, inst);
-    } else {
-        for (int kind = 0; kind < WAIT_KINDS; kind++)
-            sm->ready.awaiting[kind] &= ~bit(inst->warp);
-    }
+    if (issue_advance(sm, slot, inst))
+        prepare_next(sm, slot, inst);
     if (held & ~sm->at_barrier)
         delay_released(sm, held & ~sm->at_barrier & sm->running);
 }
@@ -120,7 +123,7 @@ static inline void issue_access(struct sm *sm, uint32_t index, uint32_t slot)
     scoreboard_mark(sm, inst, issue_begin(sm, index, slot, inst));
     memory_queue_push(sm, number);
     PROBE(sm, register_reads, inst, inst->decoded->source_count, 0);
-    move_on(sm, inst);
+    move_on(sm, slot, inst);
 }
 
 /* Also for an access whose guard is false in every lane, which goes nowhere. */
@@ -135,7 +138,7 @@ static inline void issue_arithmetic(struct sm *sm, uint32_t index, uint32_t slot
         if (inst.decoded->traits & SETS_PREDICATE)
             modern_of(sm)->warps[slot].predicate_at = result;
     }
-    move_on(sm, &inst);
+    move_on(sm, slot, &inst);
     warp_count_inst(sm, &inst);
 }
 

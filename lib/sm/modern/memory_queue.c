@@ -67,8 +67,8 @@ void memory_queue_cycle(struct sm *sm)
     modern->queue_due = earliest_head(sm);
     modern->warps[slot].queued--;
 
-    sm->awake_schedulers |= sm->backed_up & 1U << sm->warps[slot].scheduler;
-    if ((sm->ready.awaiting[WAIT_SHARED] | sm->ready.awaiting[WAIT_GLOBAL]) & bit(slot))
+    sm->awake_schedulers |= sm->backed_up & sm->warps[slot].scheduler_bit;
+    if (sm->warps[slot].awaits >= WAIT_SHARED)
         scoreboard_review(sm, slot, sm->clock);
     wavefronts_start(sm, number);
 }

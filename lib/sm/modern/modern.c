@@ -18,6 +18,7 @@ static void place_warp(struct sm *sm, uint32_t slot)
     struct modern_warp *warp = &modern_of(sm)->warps[slot];
     warp->stalled_until = warp->predicate_at = 0;
     warp->fetched_at = NEVER;
+    warp->operands_at = 0;
     warp->line = UINT32_MAX;
     sm->ready.fetched &= ~bit(slot);
     scoreboard_clear(sm, slot);
@@ -35,14 +36,17 @@ static inline void review_warps(struct sm *sm)
 {
     struct modern *modern = modern_of(sm);
     const uint64_t place = sm->clock % TIMER_SLOTS;
-    const uint64_t due = sm->model->plain ? UINT64_MAX : modern->timers[place] | modern->starting;
+    const uint64_t changed = sm->model->plain ? UINT64_MAX : modern->starting;
+    const uint64_t timed = modern->timers[place] & ~changed;
     modern->timers[place] = 0;
     modern->timers_set &= ~bit(place);
     FOR_EACH_BIT (slot, modern->starting)
         icache_fetch(sm, (uint32_t)slot, sm->clock);
     modern->starting = 0;
-    FOR_EACH_BIT (slot, due & sm->running)
+    FOR_EACH_BIT (slot, changed & sm->running)
         scoreboard_review(sm, (uint32_t)slot, sm->clock);
+    FOR_EACH_BIT (slot, timed & sm->running)
+        scoreboard_pass_time(sm, (uint32_t)slot);
 }
 
 static inline uint64_t next_timer(const struct sm *sm)

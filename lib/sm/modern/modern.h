@@ -22,6 +22,7 @@ enum trait {
     IS_JUMP = 1 << 3,         /* a branch or an exit, which the latest comparison guards */
     HAS_QUEUE = 1 << 4,       /* its pipe takes a few instructions ahead of their turn */
     ANY_BANKS = 1 << 5,       /* its registers were not chosen for their banks */
+    MANY_SOURCES = 1 << 6,    /* some lie beyond the first USUAL_SOURCES */
 };
 
 /* The bypass network that an instruction's result leaves on, and its operands come in on. */
@@ -36,8 +37,9 @@ enum {
 };
 
 struct modern_warp {
-    uint64_t stalled_until;              /* by a control instruction, a barrier or a predicate */
-    uint64_t fetched_at;                 /* when its next instruction is there */
+    uint64_t stalled_until; /* by a control instruction, a barrier or a predicate */
+    uint64_t fetched_at;    /* when its next instruction is there */
+    uint64_t operands_at; /* and when its wait for them ends; NEVER if something else will end it */
     uint64_t predicate_at;               /* when its latest comparison ends */
     uint64_t epoch;                      /* what the times in `registers` count from */
     uint32_t line;                       /* of the instruction cache, that it is running in */
@@ -58,6 +60,7 @@ struct icache {
 
 struct sub_core {
     uint32_t closed_pipes; /* those whose `opens` may not have passed */
+    uint64_t next_opening; /* the earliest of those */
     uint64_t opens[PIPE_COUNT];
     uint64_t unit_free[PIPE_COUNT];
 

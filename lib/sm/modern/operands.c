@@ -67,6 +67,9 @@ void operands_decode(struct decoded_inst *inst, const struct trace_header *kerne
 {
     decode_registers(inst, kernel);
     add_uniform_registers(inst, kernel);
+    for (uint32_t i = USUAL_SOURCES; i < TRACE_MAX_SOURCES; i++)
+        if (inst->sources[i] != NO_REGISTER)
+            inst->traits |= MANY_SOURCES;
     if (kernel->origin == ORIGIN_PTX_VERSION_1)
         inst->traits |= ANY_BANKS;
 }

@@ -5,11 +5,12 @@
 /* An entry has room for twice this many cycles, which is more than any result is away. */
 enum { EPOCH_CYCLES = 8192 };
 
-/* The cycles that a result takes to cross from one bypass to another. */
-static const uint8_t crossing[BYPASSES][BYPASSES] = {
-    [BYPASS_ALU] = {[BYPASS_NONE] = 1, [BYPASS_FMA] = 1, [BYPASS_UNIFORM] = 1},
-    [BYPASS_FMA] = {[BYPASS_NONE] = 1, [BYPASS_ALU] = 1, [BYPASS_UNIFORM] = 1},
-    [BYPASS_UNIFORM] = {[BYPASS_NONE] = 8, [BYPASS_ALU] = 8, [BYPASS_FMA] = 8},
+/* The cycles that a result takes to cross to a reader's bypass (the row) from its own. */
+static const uint32_t crossing[BYPASSES][BYPASSES] = {
+    [BYPASS_NONE] = {[BYPASS_ALU] = 1, [BYPASS_FMA] = 1, [BYPASS_UNIFORM] = 8},
+    [BYPASS_ALU] = {[BYPASS_FMA] = 1, [BYPASS_UNIFORM] = 8},
+    [BYPASS_FMA] = {[BYPASS_ALU] = 1, [BYPASS_UNIFORM] = 8},
+    [BYPASS_UNIFORM] = {[BYPASS_ALU] = 1, [BYPASS_FMA] = 1},
 };
 
 void scoreboard_clear(struct sm *sm, uint32_t slot)
@@ -34,7 +35,8 @@ SELDOM_RUN static void start_epoch(struct modern_warp *warp, uint64_t cycle)
 static inline void set_entries(struct sm *sm, const struct warp_inst *inst, uint64_t entry)
 {
     uint16_t *entries = &modern_of(sm)->warps[inst->warp].registers[inst->destination];
-    for (uint32_t i = 0; i <= inst->span; i++)
+    entries[0] = (uint16_t)entry;
+    for (uint32_t i = inst->span; i; i--)
         entries[i] = (uint16_t)entry;
 }
 
@@ -68,8 +70,7 @@ void scoreboard_release_result(struct sm *sm, const struct warp_inst *inst, bool
         return;
     set_entries(sm, inst, 0);
     sm->warps[inst->warp].registers_pending--;
-    const uint64_t *awaiting = sm->ready.awaiting;
-    if ((awaiting[WAIT_SHARED] | awaiting[WAIT_GLOBAL] | sm->at_fence) & bit(inst->warp))
+    if (sm->warps[inst->warp].awaits >= WAIT_SHARED || (sm->at_fence & bit(inst->warp)))
         scoreboard_review(sm, inst->warp, sm->clock);
 }
 
@@ -77,7 +78,7 @@ void scoreboard_release_result(struct sm *sm, const struct warp_inst *inst, bool
 
 static inline uint32_t as_seen_by(uint32_t entry, const struct decoded_inst *reader)
 {
-    return entry + ((uint32_t)crossing[entry % BYPASSES][reader->bypass] << BYPASS_BITS);
+    return entry + (crossing[reader->bypass][entry % BYPASSES] << BYPASS_BITS);
 }
 
 /* Results of arithmetic are written in order, so only a load must end before it is overwritten. */
@@ -100,7 +101,9 @@ static inline uint64_t latest_of_spans(const uint16_t *entries, const struct dec
 static inline uint64_t latest_entry(const uint16_t *entries, const struct decoded_inst *inst)
 {
     uint64_t latest = mark_in(entries[inst->destination]);
-    for (int i = 0; i < TRACE_MAX_SOURCES; i++)
+    for (int i = 0; i < USUAL_SOURCES; i++)
+        latest = max_u64(latest, as_seen_by(entries[inst->sources[i]], inst));
+    for (int i = USUAL_SOURCES; i < TRACE_MAX_SOURCES && (inst->traits & MANY_SOURCES); i++)
         latest = max_u64(latest, as_seen_by(entries[inst->sources[i]], inst));
     return inst->spans ? max_u64(latest, latest_of_spans(entries, inst)) : latest;
 }
@@ -123,21 +126,31 @@ static inline struct wait wait_of(const struct sm *sm, uint32_t slot)
                          max_u64(warp->stalled_until, warp->epoch + (latest >> BYPASS_BITS))};
 }
 
-void scoreboard_review(struct sm *sm, uint32_t slot, uint64_t cycle)
+static inline void file_warp(struct sm *sm, uint32_t slot, enum wait_kind kind, uint64_t cycle)
 {
-    struct readiness *ready = &sm->ready;
-    const struct wait wait = wait_of(sm, slot);
-    const uint64_t fetched_at = modern_of(sm)->warps[slot].fetched_at;
-    for (int kind = 0; kind < WAIT_KINDS; kind++)
-        ready->awaiting[kind] &= ~bit(slot);
-    ready->awaiting[wait.kind] |= (uint64_t)(wait.until > cycle) << slot;
-    ready->fetched = (ready->fetched & ~bit(slot)) | (uint64_t)(fetched_at <= cycle) << slot;
-
+    struct warp *warp = &sm->warps[slot];
+    const struct modern_warp *own = &modern_of(sm)->warps[slot];
+    const bool waits = own->operands_at > cycle;
+    const bool is_fetched = own->fetched_at <= cycle;
     const uint64_t change =
-        min_u64(wait.until > cycle ? wait.until : NEVER, fetched_at > cycle ? fetched_at : NEVER);
+        min_u64(waits ? own->operands_at : NEVER, is_fetched ? NEVER : own->fetched_at);
+    sm->ready.fetched = (sm->ready.fetched & ~warp->bit) | (is_fetched ? warp->bit : 0);
+    warp_await(sm, warp, waits ? kind : WAIT_NOTHING);
     if (change != NEVER)
         timer_set(sm, slot, change);
     sm_wake_scheduler(sm, slot);
+}
+
+void scoreboard_review(struct sm *sm, uint32_t slot, uint64_t cycle)
+{
+    const struct wait wait = wait_of(sm, slot);
+    modern_of(sm)->warps[slot].operands_at = wait.until;
+    file_warp(sm, slot, wait.kind, cycle);
+}
+
+void scoreboard_pass_time(struct sm *sm, uint32_t slot)
+{
+    file_warp(sm, slot, sm->warps[slot].awaits, sm->clock);
 }
 
 bool scoreboard_awaits_memory(const struct sm *sm, uint32_t slot)

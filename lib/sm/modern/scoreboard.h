@@ -24,6 +24,9 @@ void scoreboard_mark(struct sm *sm, const struct warp_inst *inst, enum wait_kind
  * the next, and sets a timer for when that will change. */
 void scoreboard_review(struct sm *sm, uint32_t slot, uint64_t cycle);
 
+/* The same for this cycle, if nothing but the time has changed since the warp's last review. */
+void scoreboard_pass_time(struct sm *sm, uint32_t slot);
+
 /* For the pipeline's table. */
 void scoreboard_defer_result(struct sm *sm, const struct warp_inst *inst);
 void scoreboard_release_result(struct sm *sm, const struct warp_inst *inst, bool from_memory);

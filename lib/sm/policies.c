@@ -1,6 +1,7 @@
 /* An SM's dealings with policies, beyond the choice of a warp: what they are told, what they may
  * ask, and how they wake it. */
 #include "sm/issue.h"
+#include "sm/two_level_sleep.h"
 
 /* ---- Warps and instructions as the policies see them ---- */
 
@@ -92,6 +93,7 @@ bool sm_attach_policies(struct sm *sm, struct unit_policies *unit)
     sm->picker = &unit->in_role[ROLE_WARP_SCHEDULER]->self;
     sm->pick_warp = unit->in_role[ROLE_WARP_SCHEDULER]->policy->pick_warp;
     sm->picker_sleeps = policy_may_sleep(unit->in_role[ROLE_WARP_SCHEDULER]);
+    two_level_let_sleep(sm);
     sm->next_timer = unit->wake;
     unit->sm = sm;
     unit->alarm = sound_alarm;

@@ -42,7 +42,9 @@ static uint64_t least_cycles_left(const struct engine *engine, const struct kern
 {
     const struct gpu *gpu = engine->gpu;
     const uint64_t now = gpu_now(gpu);
-    const uint64_t awaited_until = engine->awaited_until[kernel->slot];
+    /* The L2 is flushed once no SM has a block, and a card's blocks leave their stores behind. */
+    const bool counts_memory = !(gpu->config.memory.flush_l2 && gpu->config.sm.is_modern);
+    const uint64_t awaited_until = counts_memory ? engine->awaited_until[kernel->slot] : 0;
     uint64_t cycles = awaited_until > now ? awaited_until - now + 1 : 1;
     if (cycles < enough && dispatch_has_blocks(gpu, kernel))
         cycles = max_u64(cycles, sm_least_cycles_for(&gpu->model, kernel->next.blocks[0]));
@@ -51,7 +53,7 @@ static uint64_t least_cycles_left(const struct engine *engine, const struct kern
             cycles =
                 max_u64(cycles, sm_least_cycles_left(gpu->clusters[i].sms[k], kernel->slot, now));
     FOR_EACH_PORT (i, &engine->live_channels, gpu->config.memory.channels)
-        if (cycles < enough)
+        if (counts_memory && cycles < enough)
             cycles = max_u64(cycles, channel_cycles_left(gpu, &gpu->channels[i], kernel->slot));
     return cycles;
 }

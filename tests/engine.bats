@@ -21,11 +21,25 @@ agrees_on_threads() {
     cmp <(gpusim-run -j 2 "${detail[@]}" 2>&1) <(gpusim-run "${detail[@]}")
 }
 
+@test "engine: BookSim's usual router keeps its threads, whether or not its buffers fill" {
+    trace-synth -o mix bandwidth irregular
+    for flits in 24 256; do
+        agrees_on_threads "${SMALL[@]}" -s network_mode=1 \
+            -s gpusim_booksim_input_buffer_size=$flits -s gpusim_booksim_boundary_buffer_size=$flits mix
+    done
+}
+
+@test "engine: the L2 is flushed when a card's last block ends, before its stores have" {
+    trace-synth -o stores bandwidth
+    agrees_on_threads -g v100 -s gpusim_sms=4 -s gpgpu_flush_l2_cache=1 -s gpgpu_kernel_launch_latency=0 stores
+}
+
 @test "engine: a run that cannot use its threads says why" {
     trace-synth -o tiny tiny
     says() { gpusim-run -j 2 "${@:2}" tiny 2>&1 >/dev/null | grep -F "only one thread is used, since $1"; }
     says 'random partition indexing' -g SM6_TITANX
-    says "BookSim's network" -g SM6_TITANX -s gpgpu_memory_partition_indexing=0
+    says 'a BookSim network other than' -g SM6_TITANX -s gpgpu_memory_partition_indexing=0 -s gpusim_booksim_num_vcs=2
+    says 'so small a gpusim_booksim_input_buffer_size' -g SM7_QV100 -s network_mode=1
     says '--detail by warp or by instruction' --detail pc
     says 'a debug stream or a timeline' --timeline t.json
     run -0 --separate-stderr gpusim-run -g SM6_TITANX tiny

@@ -17,11 +17,13 @@ static const char *what_needs_ticks(const struct engine *engine)
         return "a debug stream or a timeline";
     if (gpu->map.draws)
         return "random partition indexing";
-    if (gpu->requests.router)
-        return "BookSim's network";
+    const struct router *router = gpu->requests.router;
+    if (router && !router_can_run_ahead(router))
+        return "a BookSim network other than the usual router";
     const uint32_t burst = gpu->config.sms_per_cluster * sm_max_requests_a_cycle(&gpu->model);
     if (burst > gpu->requests.input_limit)
-        return "so small an icnt_in_buffer_limit";
+        return router ? "so small a gpusim_booksim_input_buffer_size"
+                      : "so small an icnt_in_buffer_limit";
     return gpu->config.memory.rop_latency ? NULL : "an L2 with no gpgpu_l2_rop_latency";
 }
 

@@ -3,21 +3,33 @@
  * must need only the clusters that pause for it. */
 #include "engine/window.h"
 
-/* ---- The reply network ---- */
+/* ---- The networks ---- */
 
-/* It runs before the clusters drain it and after the slices fill it, so neither of its buffers may
- * be able to fill. Returns a number of its own cycles. */
+/* That for replies runs before the clusters drain it and after the slices fill it, so neither of
+ * its buffers may be able to fill. Returns a number of its own cycles. */
 static uint64_t reply_room(const struct engine *engine)
 {
     const struct network *replies = &engine->gpu->replies;
-    uint32_t fullest_input = 0;
-    uint32_t fullest_output = 0;
-    for (uint32_t i = 0; replies->known_count && i < replies->input_count; i++)
-        fullest_input = (uint32_t)max_u64(fullest_input, replies->inputs[i].queue.count);
+    uint64_t fullest_input = 0;
+    for (uint32_t i = network_is_empty(replies) ? 0 : replies->input_count; i--;)
+        fullest_input = max_u64(fullest_input, replies->inputs[i].queue.count);
+    uint64_t room = network_idle_output_room(replies);
     FOR_EACH_PORT (i, &engine->live_clusters, replies->output_count)
-        fullest_output = (uint32_t)max_u64(fullest_output, replies->outputs[i].queue.count);
-    return min_u64((replies->input_limit - fullest_input) / engine->gpu->config.memory.speedup,
-                   (replies->output_limit - fullest_output) / replies->rounds);
+        if (replies->outputs[i].queue.count)
+            room = min_u64(room, network_output_room(replies, i));
+    const uint64_t places = replies->input_limit - min_u64(fullest_input, replies->input_limit);
+    return min_u64(room, places / engine->gpu->config.memory.speedup);
+}
+
+/* A router cannot run ahead of a cluster that is short of room, which would pause in every cycle.
+ */
+static bool router_is_backed_up(const struct engine *engine)
+{
+    const struct network *requests = &engine->gpu->requests;
+    for (uint32_t i = 0; requests->router && i < requests->input_count; i++)
+        if (requests->inputs[i].queue.count > engine->window->safe_load)
+            return true;
+    return false;
 }
 
 /* ---- Kernels ending ---- */
@@ -75,7 +87,7 @@ uint32_t window_length(struct engine *engine, uint64_t most)
     const uint64_t now = gpu_now(gpu);
     most = min_u64(most, min_u64(engine->window->longest, gpu->config.memory.rop_latency));
     const enum dispatch_outlook outlook = dispatch_look_ahead(gpu, now + 1);
-    if (outlook == DISPATCH_NOW)
+    if (outlook == DISPATCH_NOW || router_is_backed_up(engine))
         return 0;
     if (outlook == DISPATCH_ANYWHERE)
         most = cycles_with_no_block_ending(engine, most);

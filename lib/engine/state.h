@@ -6,7 +6,6 @@
 #include "engine/engine.h"
 #include "engine/feed.h"
 #include "engine/sampling.h"
-#include "mem/crossbar.h"
 
 struct engine {
     struct gpu *gpu;

@@ -78,23 +78,11 @@ static void run_slices(struct engine *engine, uint64_t now)
     }
 }
 
-static void run_network(const struct gpu *gpu, struct network *network, uint64_t now)
-{
-    if (network->router) {
-        router_cycle(network, now);
-        for (uint32_t i = 0; i < network->output_count; i++)
-            if (network->outputs[i].queue.count)
-                port_set_add(&network->delivered, i);
-    } else {
-        crossbar_cycle(network, gpu->clocks.cycle[CLOCK_NETWORK], now);
-    }
-}
-
 static void run_networks(struct engine *engine, uint64_t now)
 {
     struct gpu *gpu = engine->gpu;
-    run_network(gpu, &gpu->requests, now);
-    run_network(gpu, &gpu->replies, now);
+    network_cycle(&gpu->requests, gpu->clocks.cycle[CLOCK_NETWORK], now);
+    network_cycle(&gpu->replies, gpu->clocks.cycle[CLOCK_NETWORK], now);
     port_set_add_all(&engine->live_clusters, &gpu->replies.delivered);
     gpu->replies.delivered = (struct port_set){0};
 }

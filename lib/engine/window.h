@@ -50,7 +50,7 @@ struct window {
     uint32_t safe_load;    /* up to this, a cluster's buffer has room for whatever it sends */
     _Atomic bool placing;  /* the kernel may have blocks left */
 
-    /* The slices take requests from the crossbar after it has run; see window_requests.c. */
+    /* The slices take requests from the network after it has run; see window_requests.c. */
     uint64_t admission_time;     /* the first cycle in which they have yet to */
     uint64_t admission_end;      /* how far those in `receivers` are to go */
     uint64_t outputs_safe_until; /* before this cycle, none of its outputs can be full */

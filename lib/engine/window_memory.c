@@ -75,7 +75,7 @@ void window_run_reply_network(struct engine *engine)
     if (engine->window->plan)
         window_tick_reply_network(engine);
     else
-        crossbar_run(replies, engine->window->start, engine->window->end);
+        network_run(replies, engine->window->start, engine->window->end);
     port_set_add_all(&engine->live_clusters, &replies->delivered);
     replies->delivered = (struct port_set){0};
 }

@@ -48,8 +48,8 @@ static void admit_to_listed_slice(void *context, uint32_t place)
 }
 
 /* Up to cycle `end`. Only between the window's other phases may it use the threads. Returns the
- * most packets that an output is left with. */
-static uint32_t admit_until(struct engine *engine, uint64_t end, bool may_share)
+ * cycles for which the network can then go on with no output holding anything back. */
+static uint64_t admit_until(struct engine *engine, uint64_t end, bool may_share)
 {
     struct gpu *gpu = engine->gpu;
     struct window *window = engine->window;
@@ -66,27 +66,24 @@ static uint32_t admit_until(struct engine *engine, uint64_t end, bool may_share)
                      may_share && packets >= WORTH_SHARING ? count : 0);
     window->admission_time = end;
 
-    uint32_t fullest = 0;
+    uint64_t room = network_idle_output_room(requests);
     for (const uint16_t *slice = window->receivers; slice < window->receivers + count; slice++) {
-        const uint32_t left = requests->outputs[*slice].queue.count;
-        fullest = (uint32_t)max_u64(fullest, left);
-        port_set_put(&requests->delivered, *slice, left);
+        room = min_u64(room, network_output_room(requests, *slice));
+        port_set_put(&requests->delivered, *slice, requests->outputs[*slice].queue.count);
     }
-    return fullest;
+    return room;
 }
 
-/* The crossbar need not know what the slices have taken, until one of its outputs might be full. */
-static void run_crossbar(struct engine *engine, uint64_t end)
+/* The network need not know what the slices have taken, until one of its outputs might be full. */
+static void run_stretches(struct engine *engine, uint64_t end)
 {
     struct window *window = engine->window;
     struct network *requests = &engine->gpu->requests;
     for (uint64_t now = window->network_time; now < end;) {
-        if (now >= window->outputs_safe_until) {
-            const uint32_t room = requests->output_limit - admit_until(engine, now + 1, false);
-            window->outputs_safe_until = now + max_u64(room / requests->rounds, 1);
-        }
+        if (now >= window->outputs_safe_until)
+            window->outputs_safe_until = now + max_u64(admit_until(engine, now + 1, false), 1);
         const uint64_t until = min_u64(end, window->outputs_safe_until);
-        crossbar_run(requests, now, until);
+        network_run(requests, now, until);
         now = until;
     }
 }
@@ -103,7 +100,7 @@ void window_run_request_network(struct engine *engine, uint64_t end)
     if (window->plan)
         window_tick_request_network(engine, window->network_time, end);
     else
-        run_crossbar(engine, end);
+        run_stretches(engine, end);
     window->network_time = max_u64(end, window->network_time);
 }
 
@@ -134,6 +131,8 @@ void window_run_request_network_ahead(struct engine *engine)
     struct window *window = engine->window;
     struct network_input *inputs = gpu->requests.inputs;
     uint32_t counts[MAX_CLUSTERS];
+    if (gpu->requests.router)
+        return; /* `left_early` counts packets, and a router's room is in flits */
     for (uint64_t now = window->network_time; now < window->end && heads_are_known(engine, now);
          now++) {
         for (uint32_t index = 0; index < gpu->config.clusters; index++)

@@ -111,7 +111,7 @@ void window_tick_reply_network(struct engine *engine)
             if (next_staged <= number_of(window, tick))
                 next_staged = unstage_replies(engine, &staged, number_of(window, tick), now);
             replies->latency = clock_fires(tick->domains, CLOCK_CORE);
-            crossbar_cycle(replies, tick->cycle[CLOCK_NETWORK], now);
+            network_cycle(replies, tick->cycle[CLOCK_NETWORK], now);
         }
     }
     replies->latency = 0;
@@ -127,7 +127,7 @@ void window_tick_request_network(struct engine *engine, uint64_t first, uint64_t
             if (clock_fires(tick->domains, CLOCK_L2))
                 window_admit_requests(engine, number_of(window, tick), now);
             if (clock_fires(tick->domains, CLOCK_NETWORK))
-                crossbar_cycle(requests, tick->cycle[CLOCK_NETWORK], now);
+                network_cycle(requests, tick->cycle[CLOCK_NETWORK], now);
         }
     }
 }

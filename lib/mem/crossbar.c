@@ -7,13 +7,7 @@
 bool crossbar_init(struct network *network, const struct config *config, struct region *region)
 {
     const struct network_config *own = &config->network;
-    const double *megahertz = config->megahertz;
     const bool to_slices = network->direction == TO_SLICES;
-
-    /* With one clock, a packet is taken in the core cycle after it crosses. With several, it is
-     * taken at the receiver's next edge. */
-    network->latency = megahertz[CLOCK_CORE] == megahertz[CLOCK_NETWORK] &&
-                       megahertz[CLOCK_CORE] == megahertz[CLOCK_L2];
     network->input_limit = own->input_packets;
     network->output_limit = own->output_packets;
     network->rounds = config->sm.port_speedup * config->memory.speedup;
@@ -100,6 +94,7 @@ static inline void offer_head(struct network *network, const struct network_inpu
 void crossbar_expect(struct network *network, uint32_t input)
 {
     struct network_input *port = &network->inputs[input];
+    network->known_count++;
     put_in_calendar(network, port,
                     max_u64(route_head(network, port, network->input_bytes), network->today));
 }

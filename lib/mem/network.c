@@ -24,6 +24,11 @@ bool network_init(struct network *network, const struct config *config, enum dir
     *network =
         (struct network){.direction = direction, .input_count = inputs, .output_count = outputs};
     network->l2_is_partitioned = memory_is_partitioned(&config->memory);
+
+    /* With one clock, a packet is taken in the core cycle after it crosses. With several, it is
+     * taken at the receiver's next edge. */
+    network->latency = config->megahertz[CLOCK_CORE] == config->megahertz[CLOCK_NETWORK] &&
+                       config->megahertz[CLOCK_CORE] == config->megahertz[CLOCK_L2];
     bool ok = map_sms(network, config, region) && REGION_NEW(region, network->inputs, inputs) &&
               REGION_NEW(region, network->outputs, outputs);
     for (uint32_t i = 0; ok && i < inputs; i++)
@@ -41,6 +46,37 @@ void network_notice_input(struct network *network, uint32_t input)
     if (!port->queue.count || port->is_known)
         return;
     port->is_known = true;
-    network->known_count++;
-    crossbar_expect(network, input);
+    if (network->router)
+        router_expect(network->router, input);
+    else
+        crossbar_expect(network, input);
+}
+
+void network_cycle(struct network *network, uint64_t cycle, uint64_t now)
+{
+    if (network->router)
+        router_cycle(network, now);
+    else
+        crossbar_cycle(network, cycle, now);
+}
+
+void network_run(struct network *network, uint64_t first, uint64_t end)
+{
+    if (!network->router)
+        crossbar_run(network, first, end);
+    for (uint64_t now = first; network->router && now < end; now++)
+        router_cycle(network, now);
+}
+
+uint32_t network_idle_output_room(const struct network *network)
+{
+    return network->router ? router_idle_output_room(network->router)
+                           : network->output_limit / network->rounds;
+}
+
+uint32_t network_output_room(const struct network *network, uint32_t output)
+{
+    if (network->router)
+        return router_output_room(network, output);
+    return (network->output_limit - network->outputs[output].queue.count) / network->rounds;
 }

@@ -56,8 +56,9 @@ struct network {
     enum direction direction;
     bool l2_is_partitioned;
     uint32_t input_count, output_count;
-    uint32_t input_limit, output_limit; /* the crossbar's, in packets; 0 with a router */
-    uint32_t latency;                   /* core cycles until what has crossed can be taken */
+    uint32_t input_limit;  /* in packets. A router counts flits, and may have room for more */
+    uint32_t output_limit; /* the crossbar's */
+    uint32_t latency;      /* core cycles until what has crossed can be taken */
     enum arbiter arbiter;
     uint32_t grant_cycles;
     uint32_t rounds;                    /* of arbitration in a cycle */
@@ -112,6 +113,19 @@ static inline void network_send(struct network *network, uint32_t input,
 
 /* Looks for packets sent to an idle input. */
 void network_notice_input(struct network *network, uint32_t input);
+
+/* Network cycle number `cycle`, in core cycle `now`. */
+void network_cycle(struct network *network, uint64_t cycle, uint64_t now);
+
+/* Where the network has the core's clock: the cycles from `first` to before `end`. */
+void network_run(struct network *network, uint64_t first, uint64_t end);
+
+/* The network cycles for which an output will hold nothing back, even if nothing is taken from it.
+ */
+uint32_t network_output_room(const struct network *network, uint32_t output);
+
+/* The same, for any output whose queue is empty. */
+uint32_t network_idle_output_room(const struct network *network);
 
 /* True if its cycles would change nothing, and no receiver has been told of a packet. */
 static inline bool network_is_empty(const struct network *network)

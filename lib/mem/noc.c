@@ -208,6 +208,8 @@ void noc_cycle(struct noc *noc, uint64_t now)
         forget_taken_packets(noc, sink, sink->shown - output->count);
         eject(noc, sink);
         show_packets(noc, sink, output, now);
+        if (output->count)
+            port_set_add(&network->delivered, i);
     }
     for (uint32_t i = 0; i < network->input_count; i++)
         if (noc->sources[i].flits_left || network->inputs[i].queue.count)

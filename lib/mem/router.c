@@ -1,5 +1,6 @@
 /* Flits never overtake each other, so a buffer is a count of them, and each packet travels whole
- * with its first flit. */
+ * with its first flit. Each stage has a list of the ports at which it has work, and looks at no
+ * other. */
 #include "mem/router.h"
 
 #include "mem/network.h"
@@ -7,9 +8,15 @@
 
 enum { STEPS_PER_CYCLE = 2, WIRE_CYCLES = 2, NO_INPUT = MAX_CLUSTERS };
 
-/* Bit i stands for a flit or a credit that arrives in i + 1 cycles. */
-struct wire {
-    uint8_t in_flight;
+/* In no order, as no stage ties one port to another. */
+struct port_list {
+    uint32_t count;
+    uint16_t ports[MAX_CLUSTERS + 1];
+};
+
+/* The ports whose wires were given a flit or a credit in one cycle. */
+struct wires {
+    struct port_list flits_in, credits_to_sources, flits_out, credits_to_switch;
 };
 
 struct router_input {
@@ -17,25 +24,24 @@ struct router_input {
     uint32_t source_flits; /* not yet injected */
     uint32_t injecting;    /* flits left of a packet that has begun to leave the source */
     uint32_t credits;      /* the source's, for the input buffer */
-    struct wire flits, returned_credits;
-    struct queue packets; /* on the wire or in the buffer, and not yet granted an output */
+    struct queue packets;  /* on the wire or in the buffer, and not yet granted an output */
     uint32_t buffered;
     uint32_t credits_owed;
-    bool routed; /* its first packet has asked for an output, or holds it */
+    bool routed; /* its first packet is about to ask for an output, or has, or holds it */
 };
 
 struct router_output {
-    struct port_set askers;
     uint32_t asker_count;
     uint32_t next_asker; /* iSLIP's grant pointer */
-    uint32_t holder;     /* the input whose packet has the virtual channel, or NO_INPUT */
-    uint32_t switching;  /* flits left of that packet */
-    uint32_t credits;    /* for the ejection buffer */
-    uint32_t in_switch, buffered;
-    struct wire flits, returned_credits;
+    uint32_t last_asker;
+    uint32_t holder;    /* the input whose packet has the virtual channel, or NO_INPUT */
+    uint32_t switching; /* flits left of that packet */
+    uint32_t credits;   /* for the ejection buffer */
+    uint32_t buffered;
     uint32_t ejected;
     uint32_t assembled;   /* flits of an incomplete packet in the boundary buffer */
     struct queue packets; /* from their grant until they are complete */
+    struct port_set askers;
 };
 
 struct router {
@@ -44,7 +50,11 @@ struct router {
     uint32_t largest_packet; /* in flits */
     struct router_input *inputs;
     struct router_output *outputs;
-    struct port_set busy_inputs, busy_outputs; /* the others have nothing under way */
+    uint64_t credits_out; /* slots of any buffer that their senders take to be in use */
+    uint32_t turn;        /* which of the wires this cycle empties and fills */
+    struct wires wires[WIRE_CYCLES];
+    struct port_list sources, to_route, owing;      /* inputs */
+    struct port_list wanted, to_send, with_ejected; /* outputs */
 };
 
 static bool is_the_usual_router(const struct booksim_config *config)
@@ -58,7 +68,6 @@ static bool init_ports(struct router *router, const struct network *network,
                        const struct booksim_config *config, struct region *region)
 {
     router->config = *config;
-    router->largest_packet = (uint32_t)divide_up(HEADER_BYTES + BLOCK_BYTES, config->flit_bytes);
     bool ok = REGION_NEW(region, router->inputs, network->input_count) &&
               REGION_NEW(region, router->outputs, network->output_count);
     for (uint32_t i = 0; ok && i < network->input_count; i++) {
@@ -80,17 +89,26 @@ struct router *router_create(struct network *network, const struct config *confi
     struct router *router = NULL;
     if (!REGION_NEW(region, router, 1))
         return NULL;
-    if (is_the_usual_router(booksim))
-        return init_ports(router, network, booksim, region) ? router : NULL;
-    router->noc = noc_create(network, config, region);
-    return router->noc ? router : NULL;
+    if (!is_the_usual_router(booksim)) {
+        router->noc = noc_create(network, config, region);
+        return router->noc ? router : NULL;
+    }
+    const bool carries_sectors = network->direction == TO_CLUSTERS && config->memory.l2.sectored;
+    router->largest_packet = (uint32_t)divide_up(
+        HEADER_BYTES + (carries_sectors ? SECTOR_BYTES : BLOCK_BYTES), booksim->flit_bytes);
+    /* One more may have begun to leave. */
+    network->input_limit =
+        (booksim->input_flits + 1 - router->largest_packet) / router->largest_packet;
+    return init_ports(router, network, booksim, region) ? router : NULL;
 }
 
-/* ---- Flits and wires ---- */
+/* ---- Flits and lists ---- */
 
 static inline uint32_t flits_of(const struct network *network, const struct packet *packet)
 {
-    return (network_packet_bytes(network, packet) - 1) / network->router->config.flit_bytes + 1;
+    const uint32_t bytes = network_packet_bytes(network, packet);
+    const uint32_t flit_bytes = network->router->config.flit_bytes;
+    return bytes <= flit_bytes ? 1 : (bytes - 1) / flit_bytes + 1;
 }
 
 static uint32_t flits_from(const struct network *network, const struct queue *queue, uint32_t first)
@@ -101,18 +119,24 @@ static uint32_t flits_from(const struct network *network, const struct queue *qu
     return flits;
 }
 
-/* Once a cycle, before any wire_send: returns how many arrive, 0 or 1. */
-static inline uint32_t wire_receive(struct wire *wire)
+/* It is written either way, which spares the host a branch that it could not predict. */
+static inline void list_add_if(struct port_list *list, uint32_t port, bool condition)
 {
-    const uint32_t arrived = wire->in_flight & 1U;
-    wire->in_flight >>= 1;
-    return arrived;
+    list->ports[list->count] = (uint16_t)port;
+    list->count += condition;
 }
 
-static inline void wire_send(struct wire *wire)
+static inline void list_add(struct port_list *list, uint32_t port)
 {
-    wire->in_flight |= 1U << (WIRE_CYCLES - 1);
+    list_add_if(list, port, true);
 }
+
+/* Empties a list, and runs the statement for each port that it had. That may put its port back. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `port` is a name that it declares
+#define FOR_EACH_TAKEN(port, list)                                                        \
+    for (uint32_t port##_end = (list)->count, port##_place = (list)->count = 0, port = 0; \
+         port##_place < port##_end && (port = (list)->ports[port##_place], true); port##_place++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* ---- The nodes ---- */
 
@@ -126,19 +150,40 @@ bool router_has_room(const struct network *network, uint32_t input, const struct
            network->router->config.input_flits;
 }
 
-static inline void inject(const struct network *network, struct router_input *port,
-                          struct queue *source)
+void router_expect(struct router *router, uint32_t input)
 {
+    if (!router->noc)
+        list_add(&router->sources, input);
+}
+
+/* False if no flit can leave the source. */
+static inline bool inject(const struct network *network, struct router_input *port,
+                          struct queue *source, uint64_t now)
+{
+    if (!port->credits || (!port->injecting && queue_head(source)->due > now))
+        return false;
     port->source_flits += flits_from(network, source, port->counted);
-    if (port->source_flits && port->credits) {
-        if (!port->injecting)
-            port->injecting = flits_of(network, queue_push(&port->packets, queue_pop(source)));
-        port->injecting--;
-        port->source_flits--;
-        port->credits--;
-        wire_send(&port->flits);
-    }
+    if (!port->injecting)
+        port->injecting = flits_of(network, queue_push(&port->packets, queue_pop(source)));
     port->counted = source->count;
+    port->injecting--;
+    port->source_flits--;
+    port->credits--;
+    return true;
+}
+
+static inline void inject_flits(const struct network *network, struct wires *wires, uint64_t now)
+{
+    struct router *router = network->router;
+    FOR_EACH_TAKEN (input, &router->sources) {
+        struct network_input *source = &network->inputs[input];
+        struct router_input *port = &router->inputs[input];
+        if (inject(network, port, &source->queue, now))
+            list_add(&wires->flits_in, input);
+        source->is_known = source->queue.count | port->injecting;
+        list_add_if(&router->sources, input, source->is_known);
+    }
+    router->credits_out += wires->flits_in.count;
 }
 
 static inline bool boundary_has_room(const struct network *network,
@@ -150,17 +195,41 @@ static inline bool boundary_has_room(const struct network *network,
            flits_from(network, boundary, 0) < room;
 }
 
-static inline void eject(const struct network *network, struct router_output *port,
-                         struct queue *boundary, uint64_t now)
+static inline void eject(struct network *network, uint32_t output, uint64_t now)
 {
-    if (!port->ejected || !boundary_has_room(network, port, boundary))
-        return;
+    struct router_output *port = &network->router->outputs[output];
     port->ejected--;
-    wire_send(&port->returned_credits);
-    if (++port->assembled == flits_of(network, queue_head(&port->packets))) {
-        port->assembled = 0;
-        queue_push(boundary, queue_pop(&port->packets))->due = now;
+    if (++port->assembled < flits_of(network, queue_head(&port->packets)))
+        return;
+    port->assembled = 0;
+    queue_push(&network->outputs[output].queue, queue_pop(&port->packets))->due =
+        now + network->latency;
+    port_set_add(&network->delivered, output);
+}
+
+static inline void eject_flits(struct network *network, struct wires *wires, uint64_t now)
+{
+    struct router *router = network->router;
+    FOR_EACH_TAKEN (output, &router->with_ejected) {
+        const struct router_output *port = &router->outputs[output];
+        if (boundary_has_room(network, port, &network->outputs[output].queue)) {
+            eject(network, output, now);
+            list_add(&wires->credits_to_switch, output);
+        }
+        list_add_if(&router->with_ejected, output, port->ejected);
     }
+}
+
+uint32_t router_output_room(const struct network *network, uint32_t output)
+{
+    const struct router *router = network->router;
+    return router->config.boundary_flits - router->outputs[output].assembled -
+           flits_from(network, &network->outputs[output].queue, 0);
+}
+
+uint32_t router_idle_output_room(const struct router *router)
+{
+    return router->config.boundary_flits + 1 - router->largest_packet;
 }
 
 /* ---- An internal step ---- */
@@ -168,125 +237,130 @@ static inline void eject(const struct network *network, struct router_output *po
 static inline void route(const struct network *network, uint32_t input)
 {
     struct router *router = network->router;
-    struct router_input *port = &router->inputs[input];
-    if (port->routed || !port->buffered)
-        return;
-    const uint32_t output = network_destination(network, queue_head(&port->packets));
-    port->routed = true;
-    port_set_add(&router->outputs[output].askers, input);
-    router->outputs[output].asker_count++;
-    port_set_add(&router->busy_outputs, output);
+    const uint32_t output =
+        network_destination(network, queue_head(&router->inputs[input].packets));
+    struct router_output *port = &router->outputs[output];
+    list_add_if(&router->wanted, output, !port->asker_count & (port->holder == NO_INPUT));
+    port_set_add(&port->askers, input);
+    port->asker_count++;
+    port->last_asker = input;
 }
 
-/* An input asks for one output only, so of iSLIP just the outputs' round robin is left. */
+/* An input asks for one output only, so of iSLIP just the outputs' round robin is left. A lone
+ * asker is found from anywhere, and soonest from where it is likely to be. */
 static inline void grant_channel(const struct network *network, struct router_output *port)
 {
     const uint32_t words = (uint32_t)divide_up(network->input_count, 64);
-    port->holder = port_set_next(&port->askers, port->next_asker, words);
+    const uint32_t start = --port->asker_count ? port->next_asker : port->last_asker;
+    port->holder = port_set_next(&port->askers, start, words);
     port->next_asker = port->holder + 1 < network->input_count ? port->holder + 1 : 0;
     port_set_remove(&port->askers, port->holder);
-    port->asker_count--;
     const struct packet *packet = queue_pop(&network->router->inputs[port->holder].packets);
     port->switching = flits_of(network, queue_push(&port->packets, packet));
 }
 
 /* Only the channel's holder can want this output of the switch, so there is nothing to arbitrate.
  */
-static inline void switch_flit(struct router_input *from, struct router_output *to)
+static inline void switch_flit(struct router *router, uint32_t output)
 {
+    struct router_output *to = &router->outputs[output];
+    const uint32_t input = to->holder;
+    struct router_input *from = &router->inputs[input];
     if (!from->buffered || !to->credits)
         return;
     from->buffered--;
-    from->credits_owed++;
+    list_add_if(&router->owing, input, !from->credits_owed++);
     to->credits--;
-    to->in_switch = 1;
-    if (--to->switching == 0) {
-        from->routed = false;
-        to->holder = NO_INPUT;
-    }
+    router->credits_out++;
+    list_add_if(&router->to_send, output, !to->buffered++);
+    if (--to->switching)
+        return;
+    to->holder = NO_INPUT;
+    from->routed = from->buffered;
+    list_add_if(&router->to_route, input, from->routed);
 }
 
 /* A packet takes one step to be granted its output, then one for each flit. */
-static void step(const struct network *network)
+static inline void step(const struct network *network)
 {
     struct router *router = network->router;
-    FOR_EACH_PORT (input, &router->busy_inputs, network->input_count)
+    FOR_EACH_TAKEN (input, &router->to_route)
         route(network, input);
-    FOR_EACH_PORT (output, &router->busy_outputs, network->output_count) {
+    FOR_EACH_TAKEN (output, &router->wanted) {
         struct router_output *port = &router->outputs[output];
-        port->buffered += port->in_switch;
-        port->in_switch = 0;
         if (port->holder != NO_INPUT)
-            switch_flit(&router->inputs[port->holder], port);
-        else if (port->asker_count)
+            switch_flit(router, output);
+        else
             grant_channel(network, port);
+        list_add_if(&router->wanted, output, port->asker_count | (port->holder != NO_INPUT));
+    }
+}
+
+/* ---- The wires ---- */
+
+static inline void receive(struct router *router, struct wires *wires)
+{
+    router->credits_out -= wires->credits_to_sources.count + wires->credits_to_switch.count;
+    FOR_EACH_TAKEN (input, &wires->credits_to_sources)
+        router->inputs[input].credits++;
+    FOR_EACH_TAKEN (output, &wires->credits_to_switch)
+        router->outputs[output].credits++;
+    FOR_EACH_TAKEN (input, &wires->flits_in) {
+        struct router_input *port = &router->inputs[input];
+        port->buffered++;
+        list_add_if(&router->to_route, input, !port->routed);
+        port->routed = true;
+    }
+    FOR_EACH_TAKEN (output, &wires->flits_out)
+        list_add_if(&router->with_ejected, output, !router->outputs[output].ejected++);
+}
+
+static inline void send_flits(struct router *router, struct wires *wires)
+{
+    FOR_EACH_TAKEN (output, &router->to_send) {
+        list_add(&wires->flits_out, output);
+        list_add_if(&router->to_send, output, --router->outputs[output].buffered);
+    }
+}
+
+static inline void send_credits(struct router *router, struct wires *wires)
+{
+    FOR_EACH_TAKEN (input, &router->owing) {
+        list_add(&wires->credits_to_sources, input);
+        list_add_if(&router->owing, input, --router->inputs[input].credits_owed);
     }
 }
 
 /* ---- A cycle ---- */
 
-static void begin_cycle(struct network *network, uint64_t now)
+bool router_can_run_ahead(const struct router *router)
 {
-    struct router *router = network->router;
-    FOR_EACH_PORT (input, &router->busy_inputs, network->input_count) {
-        struct router_input *port = &router->inputs[input];
-        port->buffered += wire_receive(&port->flits);
-        port->credits += wire_receive(&port->returned_credits);
-        inject(network, port, &network->inputs[input].queue);
-    }
-    FOR_EACH_PORT (output, &router->busy_outputs, network->output_count) {
-        struct router_output *port = &router->outputs[output];
-        port->ejected += wire_receive(&port->flits);
-        port->credits += wire_receive(&port->returned_credits);
-        eject(network, port, &network->outputs[output].queue, now);
-    }
-}
-
-/* A port with all its credits back has nothing in its buffers or on its wires. */
-static void end_cycle(const struct network *network)
-{
-    struct router *router = network->router;
-    const uint32_t all_credits = router->config.router_flits;
-    FOR_EACH_PORT (input, &router->busy_inputs, network->input_count) {
-        struct router_input *port = &router->inputs[input];
-        if (port->credits_owed) {
-            port->credits_owed--;
-            wire_send(&port->returned_credits);
-        }
-        if (port->credits == all_credits)
-            port_set_remove(&router->busy_inputs, input);
-    }
-    FOR_EACH_PORT (output, &router->busy_outputs, network->output_count) {
-        struct router_output *port = &router->outputs[output];
-        if (port->buffered) {
-            port->buffered--;
-            wire_send(&port->flits);
-        }
-        if (port->credits == all_credits && !port->packets.count && !port->asker_count)
-            port_set_remove(&router->busy_outputs, output);
-    }
+    return !router->noc;
 }
 
 bool router_is_idle(const struct router *router)
 {
-    return !router->noc && port_set_is_empty(&router->busy_inputs) &&
-           port_set_is_empty(&router->busy_outputs);
+    return !router->noc && !router->sources.count && !router->credits_out;
+}
+
+/* A flit takes a step to cross the switch, so one that starts in the second misses the wire. */
+FLATTENED static void run_cycle(struct network *network, uint64_t now)
+{
+    struct router *router = network->router;
+    struct wires *wires = &router->wires[router->turn++ % WIRE_CYCLES];
+    receive(router, wires);
+    inject_flits(network, wires, now);
+    eject_flits(network, wires, now);
+    step(network);
+    send_flits(router, wires);
+    step(network);
+    send_credits(router, wires);
 }
 
 void router_cycle(struct network *network, uint64_t now)
 {
-    struct router *router = network->router;
-    if (router->noc) {
-        noc_cycle(router->noc, now);
-        return;
-    }
-    for (uint32_t input = 0; input < network->input_count; input++)
-        if (network->inputs[input].queue.count)
-            port_set_add(&router->busy_inputs, input);
-    if (router_is_idle(router))
-        return;
-    begin_cycle(network, now);
-    for (int i = 0; i < STEPS_PER_CYCLE; i++)
-        step(network);
-    end_cycle(network);
+    if (network->router->noc)
+        noc_cycle(network->router->noc, now);
+    else if (!router_is_idle(network->router))
+        run_cycle(network, now);
 }

@@ -9,7 +9,8 @@
  *
  * Any other of BookSim's networks is handed on to noc.h, which is this one's plain twin.
  *
- * Credits tie the receivers to the senders within a few cycles, so neither side may run ahead. */
+ * Credits tie the receivers to the senders, so either may run ahead only while buffers have room.
+ */
 #ifndef MEM_ROUTER_H
 #define MEM_ROUTER_H
 
@@ -25,6 +26,17 @@ MUST_CHECK struct router *router_create(struct network *network, const struct co
 
 /* Whether all the packet's flits fit in the source queue. */
 bool router_has_room(const struct network *network, uint32_t input, const struct packet *packet);
+
+/* For an input that it had not known to have a packet. */
+void router_expect(struct router *router, uint32_t input);
+
+/* False if what it gives a receiver depends on when that takes the packets before, even with room
+ * to spare. */
+bool router_can_run_ahead(const struct router *router);
+
+/* If it can: the flits that a boundary buffer has room for. At most one comes in a cycle. */
+uint32_t router_output_room(const struct network *network, uint32_t output);
+uint32_t router_idle_output_room(const struct router *router); /* with no whole packet in it */
 
 /* True if its cycles would change nothing until a packet is sent. */
 bool router_is_idle(const struct router *router);

@@ -41,6 +41,7 @@ static bool offer(uint32_t input, struct packet packet)
     if (!network_has_room(&network, input, &packet))
         return false;
     network_send(&network, input, &packet, now);
+    network_notice_input(&network, input);
     return true;
 }
 

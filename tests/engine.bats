@@ -12,12 +12,12 @@ agrees_on_threads() {
     [[ $stderr != *one-thread* ]]
 }
 
-@test "engine: concurrent kernels, unequal clocks, clusters and --detail by unit keep their threads" {
+@test "engine: concurrent kernels, unequal clocks, clusters and --detail keep their threads" {
     trace-synth barrier tiny bandwidth | awk '/^-cuda stream id/ { $0 = "-cuda stream id = " ++n } 1' >streams
     agrees_on_threads "${SMALL[@]}" -s gpgpu_concurrent_kernel_sm=1 -s gpgpu_clock_domains=1000:2100:800:900 streams
     trace-synth -o clusters multicast
     agrees_on_threads -g h100-pcie -s gpusim_sms=4 clusters
-    detail=("${SMALL[@]}" --detail 'sm,l2,dram' --sample 3000 streams)
+    detail=("${SMALL[@]}" --detail all --sample 3000 streams)
     cmp <(gpusim-run -j 2 "${detail[@]}" 2>&1) <(gpusim-run "${detail[@]}")
 }
 
@@ -40,7 +40,6 @@ agrees_on_threads() {
     says 'random partition indexing' -g SM6_TITANX
     says 'a BookSim network other than' -g SM6_TITANX -s gpgpu_memory_partition_indexing=0 -s gpusim_booksim_num_vcs=2
     says 'so small a gpusim_booksim_input_buffer_size' -g SM7_QV100 -s network_mode=1
-    says '--detail by warp or by instruction' --detail pc
     says 'a debug stream or a timeline' --timeline t.json
     run -0 --separate-stderr gpusim-run -g SM6_TITANX tiny
     [[ $stderr != *one-thread* ]]

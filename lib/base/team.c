@@ -158,3 +158,11 @@ uint32_t team_size(const struct team *team)
 {
     return team->size;
 }
+
+uint32_t team_self(const struct team *team)
+{
+    uint32_t self = team->size - 1;
+    while (self && !pthread_equal(team->members[self].thread, pthread_self()))
+        self--;
+    return self;
+}

@@ -20,6 +20,9 @@ void team_destroy(struct team *team);
 
 uint32_t team_size(const struct team *team);
 
+/* Which member is calling, from 0 for the thread that made them. */
+uint32_t team_self(const struct team *team);
+
 /* Runs tasks 0 to `count` - 1 and returns when all are done. A member starts on the same share each
  * time, so that its cache stays warm, and then takes from the others' shares. No task waits for a
  * member that has not begun it. */

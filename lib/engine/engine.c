@@ -27,12 +27,8 @@ static const char *what_needs_ticks(const struct engine *engine)
     return gpu->config.memory.rop_latency ? NULL : "an L2 with no gpgpu_l2_rop_latency";
 }
 
-static void settle_threads(struct engine *engine, const char *needs_ticks)
+static void settle_threads(struct engine *engine, const char *reason)
 {
-    const struct engine_monitor *monitor = engine->options.monitor;
-    const char *reason = needs_ticks;
-    if (!reason && monitor && monitor->needs_one_thread)
-        reason = "--detail by warp or by instruction";
     if (reason && engine->options.threads > 1) {
         warn_at(engine->options.output.warnings, "one-thread", NOWHERE,
                 "only one thread is used, since %s needs the GPU's events in order", reason);

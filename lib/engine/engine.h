@@ -39,8 +39,10 @@ struct engine_output {
 /* Something that looks at the whole GPU between cycles, as watch/watch.h does. */
 struct engine_monitor {
     void *context;
-    bool needs_ticks;      /* its probes must hear of events in the order of time */
-    bool needs_one_thread; /* its probes share their counts */
+    bool needs_ticks; /* its probes must hear of events in the order of time */
+
+    /* Called on one of the engine's threads, numbered from 0, before that runs a cluster. */
+    void (*take_cluster)(void *context, uint32_t cluster, uint32_t thread);
 
     /* The cycles until `advance` must next be called; at least 1. */
     uint64_t (*horizon)(void *context);

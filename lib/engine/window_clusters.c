@@ -102,6 +102,10 @@ static enum cluster_status run_group(struct engine *engine, uint32_t leader)
 
 static enum cluster_status run(struct engine *engine, uint32_t leader, struct preload_list *list)
 {
+    const struct engine_monitor *monitor = engine->options.monitor;
+    if (monitor && engine->team)
+        FOR_EACH_MEMBER (index, engine->window, leader)
+            monitor->take_cluster(monitor->context, index, team_self(engine->team));
     return engine->window->groups[leader].next == NO_CLUSTER ? run_cluster(engine, leader, list)
                                                              : run_group(engine, leader);
 }

@@ -41,10 +41,10 @@ static void on_block_end(void *context, uint32_t slot, const struct block *block
 
 /* ---- Charging each scheduler-cycle to one instruction ---- */
 
-static void settle(struct watch *watch, struct charge *charge, uint64_t clock)
+static void settle(const struct watcher *watcher, struct charge *charge, uint64_t clock)
 {
-    if (clock > charge->since && charge->inst != NO_PC && watch_wants(watch, SCOPE_PC))
-        scope_row(watch, charge->kernel_slot, SCOPE_PC, charge->inst)->stat[charge->stat] +=
+    if (clock > charge->since && charge->inst != NO_PC && watch_wants(watcher->watch, SCOPE_PC))
+        threads_row(watcher, charge->kernel_slot, SCOPE_PC, charge->inst)->stat[charge->stat] +=
             clock - charge->since;
     charge->since = clock;
 }
@@ -52,7 +52,7 @@ static void settle(struct watch *watch, struct charge *charge, uint64_t clock)
 void probe_settle(const struct watcher *watcher, uint64_t now)
 {
     for (uint32_t i = 0; i < watcher->watch->gpu->config.sm.schedulers; i++)
-        settle(watcher->watch, &watcher->notes->charges[i], sm_clock_at(watcher->sm, now));
+        settle(watcher, &watcher->notes->charges[i], sm_clock_at(watcher->sm, now));
 }
 
 /* From this cycle on. False if the scheduler goes on as before. */
@@ -62,7 +62,7 @@ static bool change_charge(const struct watcher *watcher, uint32_t scheduler, str
     const bool same =
         charge->stat == next.stat && charge->warp == next.warp && charge->inst == next.inst;
     next.since = sm_clock_at(watcher->sm, sm_now(watcher->sm));
-    settle(watcher->watch, charge, next.since);
+    settle(watcher, charge, next.since);
     *charge = next;
     return !same;
 }
@@ -114,10 +114,9 @@ static bool follow_lanes(struct warp_notes *warp, const struct warp_inst *inst)
 void probe_count(const struct watcher *watcher, const struct warp_inst *inst, enum stat_id stat,
                  uint64_t count)
 {
-    struct watch *watch = watcher->watch;
     sm_counters(watcher->sm)[inst->kernel_slot].stat[stat] += count;
-    if (watch_wants(watch, SCOPE_PC))
-        scope_row(watch, inst->kernel_slot, SCOPE_PC, inst->op.inst)->stat[stat] += count;
+    if (watch_wants(watcher->watch, SCOPE_PC))
+        threads_row(watcher, inst->kernel_slot, SCOPE_PC, inst->op.inst)->stat[stat] += count;
 }
 
 static void on_issue(void *context, const struct warp_inst *inst)
@@ -166,7 +165,8 @@ static void on_complete(void *context, const struct warp_inst *inst)
         [SCOPE_PC] = inst->op.inst,
     };
     FOR_EACH_BIT (kind, watch->options->details & ~low_bits(SCOPE_WARP)) {
-        struct row *row = scope_row(watch, inst->kernel_slot, (enum scope_kind)kind, rows[kind]);
+        struct row *row =
+            threads_row(watcher, inst->kernel_slot, (enum scope_kind)kind, rows[kind]);
         row->stat[STAT_WARP_INSTS]++;
         row->stat[STAT_REGBANK_READS] += inst->decoded->source_count;
         row->stat[STAT_THREAD_INSTS] += count_bits(inst->op.mask);

@@ -25,7 +25,7 @@ static void on_memory_work(void *context, const struct warp_inst *inst, struct m
     struct watcher *watcher = context;
     struct watch *watch = watcher->watch;
     struct row *row = watch_wants(watch, SCOPE_PC)
-                          ? scope_row(watch, inst->kernel_slot, SCOPE_PC, inst->op.inst)
+                          ? threads_row(watcher, inst->kernel_slot, SCOPE_PC, inst->op.inst)
                           : &watch->spare;
     if (work.passes) {
         counts_add_passes(row->stat, inst, work.passes, work.conflicts);
@@ -63,7 +63,7 @@ static void on_l1_lookup(void *context, uint32_t bank, const struct packet *requ
         refused ? queue_head(&notes->lookups[bank]) : queue_pop(&notes->lookups[bank]);
     const bool kernel_runs = twin->created == watch->profiles[request->kernel_slot].serial;
     if (kernel_runs && !refused && watch_wants(watch, SCOPE_PC)) {
-        uint64_t *stat = scope_row(watch, request->kernel_slot, SCOPE_PC, twin->tag)->stat;
+        uint64_t *stat = threads_row(watcher, request->kernel_slot, SCOPE_PC, twin->tag)->stat;
         stat[STAT_L1D_ACCESSES]++;
         stat[STAT_L1D_MISSES] +=
             result.outcome == CACHE_MISS || result.outcome == CACHE_SECTOR_MISS;

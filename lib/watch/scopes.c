@@ -8,9 +8,8 @@
 
 enum { SCOPE_NAME_SIZE = 64 };
 
-struct row *scope_row(struct watch *watch, uint32_t kernel_slot, enum scope_kind kind, size_t index)
+struct row *table_row(struct watch *watch, struct table *table, enum scope_kind kind, size_t index)
 {
-    struct table *table = &watch->profiles[kernel_slot].tables[kind];
     if (index >= table->count) {
         if (!ARRAY_RESERVE(table->rows, table->capacity, index + 1)) {
             watch->out_of_memory = true;
@@ -31,6 +30,19 @@ struct row *scope_row(struct watch *watch, uint32_t kernel_slot, enum scope_kind
     return row;
 }
 
+void table_free(struct table *table)
+{
+    free(table->rows);
+    free(table->sampled);
+    free(table->touched);
+    *table = (struct table){0};
+}
+
+struct row *scope_row(struct watch *watch, uint32_t kernel_slot, enum scope_kind kind, size_t index)
+{
+    return table_row(watch, &watch->profiles[kernel_slot].tables[kind], kind, index);
+}
+
 void scopes_reset(struct watch *watch, uint32_t kernel_slot)
 {
     struct profile *profile = &watch->profiles[kernel_slot];
@@ -47,12 +59,8 @@ void scopes_reset(struct watch *watch, uint32_t kernel_slot)
 
 void scopes_free(struct profile *profile)
 {
-    for (int kind = 0; kind < SCOPE_KINDS; kind++) {
-        free(profile->tables[kind].rows);
-        free(profile->tables[kind].sampled);
-        free(profile->tables[kind].touched);
-        profile->tables[kind] = (struct table){0};
-    }
+    for (int kind = 0; kind < SCOPE_KINDS; kind++)
+        table_free(&profile->tables[kind]);
     intern_free(&profile->pcs);
     free(profile->pc_uses);
     profile->pcs = (struct intern){0};
@@ -75,9 +83,13 @@ static bool has_counts(const struct profile *profile)
 bool watch_pause(struct watch *watch)
 {
     const uint32_t slots = watch ? watch->gpu->model.kernel_slots : 0;
-    for (uint32_t slot = 0; slot < slots; slot++)
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        threads_collect_rows(watch, slot);
         if (has_counts(&watch->profiles[slot]))
             return false;
+    }
+    if (watch)
+        threads_free_rows(watch);
     for (uint32_t slot = 0; slot < slots; slot++)
         scopes_free(&watch->profiles[slot]);
     return true;
@@ -131,6 +143,7 @@ static void refresh(struct watch *watch, const struct kernel *kernel)
     copy_units(watch, kernel, SCOPE_DRAM, UNITS_CHANNEL);
     for (uint32_t id = 0; watch_wants(watch, SCOPE_PC) && id < gpu->model.sm_count; id++)
         probe_settle(&watch->sms[id], gpu_now(gpu));
+    threads_collect_rows(watch, kernel->slot);
 }
 
 /* ---- Reporting ---- */

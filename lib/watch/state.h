@@ -3,6 +3,7 @@
 #define WATCH_STATE_H
 
 #include "base/intern.h"
+#include "base/team.h"
 #include "watch/watch.h"
 
 enum {
@@ -68,6 +69,7 @@ struct sm_notes {
      * says whose they are: `tag` is the instruction, and `created` its profile's serial. */
     struct queue lookups[MAX_L1_BANKS];
     uint32_t banks_refused;
+    uint32_t thread; /* that runs the SM, or last did */
 };
 
 /* What is kept for one unit, and the context of its probe. */
@@ -89,7 +91,8 @@ struct watch {
     struct watcher whole; /* for events of the whole GPU */
     struct watcher *sms;  /* null if no probes are needed */
     struct profile *profiles;
-    bool out_of_memory;
+    struct thread_rows *threads[TEAM_MAX_SIZE]; /* each is null until it is needed */
+    atomic_bool out_of_memory;
     struct row spare; /* takes the place of a row that could not be made */
 };
 
@@ -100,7 +103,9 @@ static inline bool watch_wants(const struct watch *watch, enum scope_kind kind)
 
 /* ---- scopes.c ---- */
 
-/* The row is valid until its table next grows. */
+/* A row is valid until its table next grows. */
+struct row *table_row(struct watch *watch, struct table *table, enum scope_kind kind, size_t index);
+void table_free(struct table *table);
 struct row *scope_row(struct watch *watch, uint32_t kernel_slot, enum scope_kind kind,
                       size_t index);
 
@@ -113,6 +118,16 @@ MUST_CHECK bool scopes_report_details(struct watch *watch, const struct kernel *
 /* For a kernel's first counts. It makes the rows that probes on several threads add to. */
 void scopes_reset(struct watch *watch, uint32_t kernel_slot);
 void scopes_free(struct profile *profile);
+
+/* ---- threads.c ---- */
+
+/* Where an SM's probe counts for a warp or an instruction. */
+struct row *threads_row(const struct watcher *watcher, uint32_t kernel_slot, enum scope_kind kind,
+                        size_t index);
+
+/* Between cycles: moves what the threads have counted for a kernel to the rows of its profile. */
+void threads_collect_rows(struct watch *watch, uint32_t kernel_slot);
+void threads_free_rows(struct watch *watch);
 
 /* ---- issue_probes.c ---- */
 

@@ -98,6 +98,14 @@ static bool attach_probes(struct watch *watch)
     return ok;
 }
 
+static void take_cluster(void *context, uint32_t cluster, uint32_t thread)
+{
+    const struct watch *watch = context;
+    const uint32_t size = watch->gpu->config.sms_per_cluster;
+    for (uint32_t i = 0; watch->sms && i < size; i++)
+        watch->sms[cluster * size + i].notes->thread = thread;
+}
+
 /* ---- Time passing ---- */
 
 static uint64_t cycles_to_sample(const struct watch *watch, const struct kernel *kernel)
@@ -243,7 +251,7 @@ struct watch *watch_create(struct gpu *gpu, const struct watch_options *options,
     watch->whole = (struct watcher){.watch = watch, .streams = options->streams};
     watch->monitor = (struct engine_monitor){.context = watch,
                                              .needs_ticks = needs_ticks(options),
-                                             .needs_one_thread = options->details >> SCOPE_WARP,
+                                             .take_cluster = take_cluster,
                                              .horizon = horizon,
                                              .advance = advance,
                                              .kernel_start = kernel_start,
@@ -286,6 +294,7 @@ void watch_destroy(struct watch *watch)
         return;
     if (watch->options->timeline)
         close_timeline(watch, watch->options->timeline);
+    threads_free_rows(watch);
     for (uint32_t slot = 0; slot < watch->gpu->model.kernel_slots; slot++)
         scopes_free(&watch->profiles[slot]);
 }

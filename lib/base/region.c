@@ -13,8 +13,8 @@ enum { CHUNK_BYTES = 32 << 20 };
  * a large cache, much of which a short run never reaches, stay on small pages. */
 enum { TABLE_ITEMS = 128, SPARSE_BYTES = 56 << 10 };
 
-/* Smaller scraps are too many to search, and add up to little. */
-enum { JOINED_BYTES = 2048 };
+/* Smaller scraps are not worth a search for their neighbours, nor are older ones. */
+enum { JOINED_BYTES = 3072, RECENT_SCRAPS = 32 };
 
 /* It starts the memory that it describes. */
 struct region_chunk {
@@ -94,19 +94,26 @@ static size_t whole_lines(size_t count, size_t size)
     return divide_up(max_u64(count * size, 1), HOST_LINE_BYTES) * HOST_LINE_BYTES;
 }
 
+/* A list holds scraps of nearly one size: those that agree in their highest three bits. */
+static struct region_scrap **scraps_like(struct region *region, size_t bytes)
+{
+    const uint32_t top = highest_bit(bytes);
+    return &region->scraps[top][bytes >> (top - 2) & 3];
+}
+
 static void add_scrap(struct region *region, void *memory, size_t bytes)
 {
     struct region_scrap *scrap = memory;
-    *scrap = (struct region_scrap){region->scraps[highest_bit(bytes)], bytes};
-    region->scraps[highest_bit(bytes)] = scrap;
+    *scrap = (struct region_scrap){*scraps_like(region, bytes), bytes};
+    *scraps_like(region, bytes) = scrap;
 }
 
-/* Takes a scrap of the same size that touches `memory` off its list, and returns where the two
- * begin. Null if there is none. */
+/* Takes a recent scrap of the same size that touches `memory` off its list, and returns where the
+ * two begin. Null if there is none. */
 static char *join_neighbour(struct region *region, char *memory, size_t bytes)
 {
-    for (struct region_scrap **link = &region->scraps[highest_bit(bytes)]; *link;
-         link = &(*link)->next) {
+    struct region_scrap **link = scraps_like(region, bytes);
+    for (int tries = 0; *link && tries < RECENT_SCRAPS; link = &(*link)->next, tries++) {
         char *other = (char *)*link;
         if ((*link)->bytes == bytes && (other + bytes == memory || memory + bytes == other)) {
             *link = (*link)->next;
@@ -118,15 +125,12 @@ static char *join_neighbour(struct region *region, char *memory, size_t bytes)
 
 static void *take_scrap(struct region *region, size_t bytes)
 {
-    for (struct region_scrap **link = &region->scraps[highest_bit(bytes)]; *link;
-         link = &(*link)->next) {
-        struct region_scrap *scrap = *link;
-        if (scrap->bytes >= bytes) {
-            *link = scrap->next;
-            return memset(scrap, 0, bytes);
-        }
-    }
-    return NULL;
+    struct region_scrap **first = scraps_like(region, bytes);
+    struct region_scrap *scrap = *first;
+    if (!scrap || scrap->bytes < bytes)
+        return NULL;
+    *first = scrap->next;
+    return memset(scrap, 0, bytes);
 }
 
 static struct region_space *space_for(struct region *region, size_t count, size_t bytes)

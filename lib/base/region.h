@@ -17,9 +17,9 @@ struct region {
         char *next;
         size_t left;
     } fields, tables, sparse;
-    struct region_scrap *scraps[64]; /* given back, by the highest bit of their size */
-    bool exhausted;                  /* an allocation has failed; stays set */
-    char *pinned, *pinned_end;       /* where a pinned region lies; otherwise null */
+    struct region_scrap *scraps[64][4]; /* given back, by size */
+    bool exhausted;                     /* an allocation has failed; stays set */
+    char *pinned, *pinned_end;          /* where a pinned region lies; otherwise null */
 };
 
 void region_init(struct region *region);

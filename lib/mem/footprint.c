@@ -2,7 +2,7 @@
 
 #include "mem/channel.h"
 
-enum { MOST_LINES = 4096 };
+enum { MOST_LINES = 4096, MOST_LOOKUPS = 192 };
 
 void footprint_of_pool(const struct pool *pool, struct preload_list *list)
 {
@@ -89,10 +89,27 @@ static void list_slice(const struct slice *slice, struct preload_list *list)
     footprint_of_queue(&slice->from_dram, list);
     footprint_of_queue(&slice->replies, list);
     PRELOAD_ITEMS(list, slice->counters->cache.outcomes, ACCESS_LOCAL_WRITE + 1);
+    footprint_of_queue(&slice->far_requests, list);
+    footprint_of_queue(&slice->far_replies, list);
     if (!footprint_is_small(l2))
         return;
     footprint_of_cache(l2, list);
     PRELOAD_ITEMS(list, l2->tags.lines, line_count(l2));
+}
+
+/* Of a large L2, only what the requests at the front of a queue will look for. */
+static void list_buckets(const struct slice *slice, const struct queue *queue,
+                         struct preload_list *list)
+{
+    uint64_t last_line = NEVER;
+    for (uint32_t place = 0; place < min_u64(queue->count, MOST_LOOKUPS); place++) {
+        const struct packet *request = queue_at(queue, place);
+        if (request->address / BLOCK_BYTES == last_line)
+            continue;
+        last_line = request->address / BLOCK_BYTES;
+        for (const struct slice *side = slice; side; side = side == slice ? slice->twin : NULL)
+            preload_add(list, tags_bucket(&side->l2.tags, request->address));
+    }
 }
 
 void footprint_of_channel(const struct channel *channel, enum footprint_pass pass,
@@ -108,5 +125,13 @@ void footprint_of_channel(const struct channel *channel, enum footprint_pass pas
         footprint_of_queue(&channel->slices[i].arrivals, list);
         if (channel->slices[i].arrivals.count + channel->delayed.count >= BUSY_PACKETS)
             list_slice(&channel->slices[i], list);
+    }
+    for (uint32_t i = 0; pass == FOOTPRINT_RECORDS && i < channel->slice_count; i++) {
+        const struct slice *slice = &channel->slices[i];
+        if (!slice->has_l2 || footprint_is_small(&slice->l2))
+            continue;
+        list_buckets(slice, &slice->arrivals, list);
+        list_buckets(slice, &slice->far_requests, list);
+        list_buckets(slice, &slice->far_replies, list);
     }
 }

@@ -158,9 +158,9 @@ SELDOM_RUN static uint32_t find_plain(const struct tags *tags, uint64_t tag)
     return NO_LINE;
 }
 
-void tags_expect(const struct tags *tags, uint64_t address)
+const uint32_t *tags_bucket(const struct tags *tags, uint64_t address)
 {
-    prefetch(bucket_of(tags, address));
+    return bucket_of(tags, address);
 }
 
 uint32_t tags_first_candidate(const struct tags *tags, uint64_t tag)

@@ -71,8 +71,8 @@ uint32_t tags_set_index(const struct tags *tags, uint64_t tag);
 /* The line that holds `tag`, or NO_LINE. */
 uint32_t tags_find(const struct tags *tags, uint64_t tag);
 
-/* A hint that the address will be looked for. */
-void tags_expect(const struct tags *tags, uint64_t address);
+/* Where a search for the address begins, for hints to the host's cache. */
+const uint32_t *tags_bucket(const struct tags *tags, uint64_t address);
 
 /* The line that a search for `tag` will look at first, whatever it holds. */
 uint32_t tags_first_candidate(const struct tags *tags, uint64_t tag);

@@ -113,7 +113,7 @@ static inline enum wait_kind issue_begin(struct sm *sm, uint32_t index, uint32_t
     inst->addresses = warp->addresses;
     inst->space = decoded->space;
     if (inst->space == SPACE_GLOBAL && inst->op.addressing && sm->model->config.l1.present)
-        tags_expect(&sm->ldst.l1.tags, inst->addresses[0]);
+        prefetch(tags_bucket(&sm->ldst.l1.tags, inst->addresses[0]));
     if (inst->space == SPACE_GENERIC)
         inst->space = (uint8_t)issue_generic_space(sm, inst);
     return inst->space == SPACE_SHARED || inst->space == SPACE_NONE ? WAIT_SHARED : WAIT_GLOBAL;

@@ -32,11 +32,19 @@ struct classic_layout {
     struct bank_layout banks;
 };
 
+/* What the collector needs to know of an instruction. Having it at hand spares the host a wait. */
+struct collected_inst {
+    uint32_t number;
+    uint16_t bank_reads; /* if they are packed */
+    uint8_t pipe;
+    uint8_t scheduler;
+};
+
 /* A pipe's issue latches. Only their oldest instruction ever leaves, so they form a queue. */
 struct issue_latches {
     uint32_t head;
     uint32_t count;
-    uint32_t insts[MAX_PIPE_WIDTH];
+    struct collected_inst insts[MAX_PIPE_WIDTH];
 };
 
 /* A pipe's execute latches. With sub-cores, each scheduler has its own. */
@@ -59,18 +67,14 @@ struct collector {
         uint64_t counts[2];
         uint64_t odd_is_older;
     } packed;
-    struct collector_unit {
-        uint32_t inst;
-        uint8_t reads_left; /* if they are queued */
-        uint8_t pipe;
-        uint8_t scheduler;
-    } units[MAX_COLLECTORS];
+    struct collected_inst units[MAX_COLLECTORS];
     struct queued_reads {
         uint64_t banks; /* those with any */
         uint8_t *units; /* a ring for each bank */
         struct {
             uint16_t head, tail;
         } ends[MAX_REGISTER_BANKS];
+        uint8_t left[MAX_COLLECTORS]; /* for each unit */
     } queued;
     uint8_t last_served[POOL_COUNT][MAX_COLLECTOR_PORTS];
 };
@@ -136,7 +140,7 @@ MUST_CHECK bool collector_init(struct sm *sm, struct region *region);
 void collector_cycle(struct sm *sm);
 
 /* Puts an instruction in a free issue latch. */
-void collector_offer(struct sm *sm, uint32_t inst, uint32_t pipe, uint32_t scheduler);
+void collector_offer(struct sm *sm, struct collected_inst inst);
 
 MUST_CHECK bool alu_init(struct sm *sm, struct region *region);
 void alu_write_back(struct sm *sm);

@@ -103,12 +103,13 @@ SELDOM_RUN static void announce_to_all(struct sm *sm, uint32_t pipe)
                  classic_of(sm)->issue_latches[pipe].count == config->pipes[pipe].issue_width);
 }
 
-void collector_offer(struct sm *sm, uint32_t inst, uint32_t pipe, uint32_t scheduler)
+void collector_offer(struct sm *sm, struct collected_inst inst)
 {
+    const uint32_t pipe = inst.pipe;
     struct issue_latches *latches = &classic_of(sm)->issue_latches[pipe];
     latches->insts[(latches->head + latches->count++) % MAX_PIPE_WIDTH] = inst;
     if (sm->model->config.sub_cores)
-        sm->ready.full_pipes[scheduler] |= 1U << pipe;
+        sm->ready.full_pipes[inst.scheduler] |= 1U << pipe;
     else
         announce_to_all(sm, pipe);
     classic_of(sm)->collector.sets_waiting |= 1U << place_of_pipe[pipe];
@@ -118,9 +119,9 @@ void collector_offer(struct sm *sm, uint32_t inst, uint32_t pipe, uint32_t sched
 static inline void free_oldest_latch(struct sm *sm, uint32_t pipe, uint32_t scheduler)
 {
     struct issue_latches *latches = &classic_of(sm)->issue_latches[pipe];
-    latches->head = (latches->head + 1) % MAX_PIPE_WIDTH;
-    classic_of(sm)->collector.sets_waiting ^= (uint32_t)(--latches->count == 0)
-                                              << place_of_pipe[pipe];
+    const bool is_emptied = --latches->count == 0;
+    latches->head = is_emptied ? 0 : (latches->head + 1) % MAX_PIPE_WIDTH;
+    classic_of(sm)->collector.sets_waiting ^= (uint32_t)is_emptied << place_of_pipe[pipe];
     if (sm->model->config.sub_cores)
         announce(sm, pipe, scheduler, false);
     else
@@ -137,7 +138,7 @@ static inline uint64_t units_to_dispatch(const struct collector *collector)
 static inline bool dispatch_unit(struct sm *sm, uint32_t number)
 {
     struct collector *collector = &classic_of(sm)->collector;
-    const struct collector_unit *unit = &collector->units[number];
+    const struct collected_inst *unit = &collector->units[number];
     struct latch_set *set = &classic_of(sm)->execute_latches[unit->pipe];
     const uint32_t latches = latches_free(sm, set, unit->scheduler);
     if (!latches) {
@@ -145,9 +146,9 @@ static inline bool dispatch_unit(struct sm *sm, uint32_t number)
         collector->stuck |= bit(number);
         return false;
     }
-    DEBUG_INST(sm->probe, OPERAND_COLLECTOR, sm_inst(sm, unit->inst), "leaves collector %u",
+    DEBUG_INST(sm->probe, OPERAND_COLLECTOR, sm_inst(sm, unit->number), "leaves collector %u",
                number);
-    latch_fill(set, latches, unit->inst);
+    latch_fill(set, latches, unit->number);
     collector->occupied &= ~bit(number);
     collector->sets_stuck = 0;
     latch_changed(sm, unit->scheduler);
@@ -203,14 +204,12 @@ SELDOM_RUN static void tell_probes(const struct sm *sm, const struct warp_inst *
                unit, reads, conflicts);
 }
 
-static inline void occupy(struct sm *sm, uint32_t unit, uint32_t number, uint32_t pipe)
+static inline void occupy(struct sm *sm, uint32_t unit, const struct collected_inst *inst)
 {
     struct collector *collector = &classic_of(sm)->collector;
-    const struct warp_inst *inst = sm_inst(sm, number);
     if (PROBE_IS_SET(sm->probe))
-        tell_probes(sm, inst, unit);
-    collector->units[unit] = (struct collector_unit){
-        .inst = number, .pipe = (uint8_t)pipe, .scheduler = inst->scheduler};
+        tell_probes(sm, sm_inst(sm, inst->number), unit);
+    collector->units[unit] = *inst;
     collector->occupied |= bit(unit);
     banks_ask(sm, inst, unit);
 }
@@ -220,13 +219,13 @@ static inline void occupy(struct sm *sm, uint32_t unit, uint32_t number, uint32_
 static inline bool allocate_from(struct sm *sm, uint32_t pipe, uint32_t pool)
 {
     const struct issue_latches *latches = &classic_of(sm)->issue_latches[pipe];
-    const uint32_t oldest = latches->insts[latches->head];
-    const uint32_t scheduler = sm_inst(sm, oldest)->scheduler;
+    const struct collected_inst *oldest = &latches->insts[latches->head];
+    const uint32_t scheduler = oldest->scheduler;
     const uint64_t units =
         layout_of(sm)->pools[pool].units_of[scheduler] & ~classic_of(sm)->collector.occupied;
     if (!units)
         return false;
-    occupy(sm, lowest_bit(units), oldest, pipe);
+    occupy(sm, lowest_bit(units), oldest);
     free_oldest_latch(sm, pipe, scheduler);
     return true;
 }

@@ -25,14 +25,13 @@ static void put_issue(FILE *file, const struct sm *sm)
         const struct issue_latches *latches = &classic_of(sm)->issue_latches[pipe];
         for (uint32_t i = 0; i < latches->count; i++) {
             fprintf(file, "  issue latch for %s:", pipe_name(pipe));
-            dump_inst(sm, latches->insts[(latches->head + i) % MAX_PIPE_WIDTH], file);
+            dump_inst(sm, latches->insts[(latches->head + i) % MAX_PIPE_WIDTH].number, file);
         }
     }
     FOR_EACH_BIT (number, classic_of(sm)->collector.occupied) {
-        const struct collector_unit *unit = &classic_of(sm)->collector.units[number];
         fprintf(file, "  collector %" PRIu64 ", reads left %u:", number,
                 banks_reads_left(sm, (uint32_t)number));
-        dump_inst(sm, unit->inst, file);
+        dump_inst(sm, classic_of(sm)->collector.units[number].number, file);
     }
 }
 

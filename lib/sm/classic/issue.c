@@ -22,7 +22,8 @@ static inline void issue_next(struct sm *sm, uint32_t index, uint32_t slot)
     struct warp_inst *inst = sm_inst(sm, number);
     const struct decoded_inst *decoded = sm->warps[slot].next;
     scoreboard_reserve(sm, slot, decoded->destination, issue_begin(sm, index, slot, inst));
-    collector_offer(sm, number, decoded->pipe, index);
+    collector_offer(sm, (struct collected_inst){number, decoded->bank_reads[slot % PACKED_BANKS],
+                                                decoded->pipe, (uint8_t)index});
     leave_buffer(sm, slot, issue_advance(sm, slot, inst));
     issue_end(sm, index, slot);
 }

@@ -67,7 +67,7 @@ uint64_t banks_with_reads(const struct sm *sm)
 uint32_t banks_reads_left(const struct sm *sm, uint32_t unit)
 {
     if (!layout_of(sm)->banks.are_packed)
-        return classic_of(sm)->collector.units[unit].reads_left;
+        return classic_of(sm)->collector.queued.left[unit];
     const uint64_t counts =
         classic_of(sm)->collector.packed.counts[unit % 2] >> unit / 2 * BITS_A_SUB_CORE;
     uint64_t reads = 0;

@@ -49,7 +49,8 @@ static inline void queue_reads(struct sm *sm, const struct warp_inst *inst, uint
 {
     struct queued_reads *reads = &classic_of(sm)->collector.queued;
     const struct decoded_inst *decoded = inst->decoded;
-    classic_of(sm)->collector.units[unit].reads_left = decoded->source_count;
+    classic_of(sm)->collector.reading |= (uint64_t)(decoded->source_count != 0) << unit;
+    reads->left[unit] = decoded->source_count;
     for (uint32_t i = 0; i < decoded->source_count; i++) {
         const uint32_t bank = bank_of_register(sm, inst, decoded->sources[i]);
         *bank_queue_entry(sm, bank, reads->ends[bank].tail++) = (uint8_t)unit;
@@ -66,7 +67,7 @@ static inline void serve_queued_reads(struct sm *sm)
     FOR_EACH_BIT (bank, reads->banks & ~collector->banks_written) {
         const uint32_t unit = *bank_queue_entry(sm, bank, reads->ends[bank].head++);
         emptied |= (uint64_t)(reads->ends[bank].head == reads->ends[bank].tail) << bank;
-        completed |= (uint64_t)(--collector->units[unit].reads_left == 0) << unit;
+        completed |= (uint64_t)(--reads->left[unit] == 0) << unit;
     }
     reads->banks &= ~emptied;
     collector->reading &= ~completed;
@@ -88,12 +89,12 @@ static inline uint64_t even_units_counted_in(uint64_t counts)
     return spread * (bit(56) | bit(56 - 14) | bit(56 - 28) | bit(56 - 42)) >> 56;
 }
 
-static inline void pack_reads(struct sm *sm, const struct warp_inst *inst, uint32_t unit)
+static inline void pack_reads(struct sm *sm, uint64_t counts, uint32_t unit)
 {
     struct packed_reads *reads = &classic_of(sm)->collector.packed;
     const uint32_t shift = unit / 2 * BITS_A_SUB_CORE;
     const uint64_t own_banks = low_bits(BITS_A_SUB_CORE) << shift;
-    const uint64_t counts = inst->decoded->bank_reads[inst->warp % PACKED_BANKS];
+    classic_of(sm)->collector.reading |= (uint64_t)(counts != 0) << unit;
     reads->counts[unit % 2] += counts << shift;
     reads->odd_is_older = (reads->odd_is_older & ~own_banks) | (unit % 2 ? 0 : own_banks);
 }
@@ -112,13 +113,12 @@ static inline void serve_packed_reads(struct collector *collector)
 /* ---- Either ---- */
 
 /* Asks for the sources of an instruction that has just taken a collector unit. */
-static inline void banks_ask(struct sm *sm, const struct warp_inst *inst, uint32_t unit)
+static inline void banks_ask(struct sm *sm, const struct collected_inst *inst, uint32_t unit)
 {
-    classic_of(sm)->collector.reading |= (uint64_t)(inst->decoded->source_count != 0) << unit;
     if (layout_of(sm)->banks.are_packed)
-        pack_reads(sm, inst, unit);
+        pack_reads(sm, inst->bank_reads, unit);
     else
-        queue_reads(sm, inst, unit);
+        queue_reads(sm, sm_inst(sm, inst->number), unit);
 }
 
 static inline void banks_step(struct sm *sm)

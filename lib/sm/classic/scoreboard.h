@@ -36,7 +36,10 @@ static inline enum wait_kind scoreboard_wait(const struct sm *sm, uint32_t slot)
 {
     const uint32_t marks = scoreboard_of_sources(sm, slot) |
                            *scoreboard_mark(sm, slot, sm->warps[slot].next->destination);
-    return (enum wait_kind)highest_bit(marks | bit(WAIT_NOTHING));
+    static const uint8_t last_kind[1 << (WAIT_KINDS - 1)] = {WAIT_NOTHING, WAIT_ALU,    WAIT_SHARED,
+                                                             WAIT_SHARED,  WAIT_GLOBAL, WAIT_GLOBAL,
+                                                             WAIT_GLOBAL,  WAIT_GLOBAL};
+    return last_kind[marks >> 1];
 }
 
 /* Puts a running warp in the set where it belongs. */

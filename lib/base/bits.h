@@ -62,6 +62,13 @@ static inline bool is_power_of_two(uint64_t value)
     return value && !(value & (value - 1));
 }
 
+/* `condition ? value : 0` with no branch. A branch that the host mispredicts costs it as much as 75
+ * instructions, and gcc would make one of that expression. */
+static inline uint64_t only_if(bool condition, uint64_t value)
+{
+    return value & (0 - (uint64_t)condition);
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -84,8 +84,8 @@ static inline void choose_victim(struct cache *cache, struct lookup *lookup)
 
 static inline bool needs_write_back(const struct cache *cache, const struct lookup *lookup)
 {
-    return lookup->result.outcome == CACHE_MISS && cache->tags.lines[lookup->line].modified &&
-           cache->config.write != WRITE_THROUGH;
+    return cache->config.write != WRITE_THROUGH && cache->tags.lines[lookup->line].modified &&
+           lookup->result.outcome == CACHE_MISS;
 }
 
 static inline void note_eviction(const struct cache *cache, struct lookup *lookup)

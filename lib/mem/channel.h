@@ -32,7 +32,7 @@ static inline uint64_t channel_next_event(const struct channel *channel)
     uint32_t waiting = !dram_is_idle(&channel->dram);
     for (uint32_t i = 0; i < channel->slice_count; i++)
         waiting |= channel->slices[i].to_dram.count;
-    return waiting ? 0 : min_u64(queue_due(&channel->delayed), channel->dram.policies->wake);
+    return only_if(!waiting, min_u64(queue_due(&channel->delayed), channel->dram.policies->wake));
 }
 
 #endif

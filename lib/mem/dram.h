@@ -26,8 +26,9 @@ struct dram_queue {
 };
 
 struct dram_bank {
-    uint64_t next_activate, next_precharge, next_read, next_write;
-    uint32_t row; /* the last one activated */
+    uint64_t next_activate, next_precharge;
+    uint64_t next_column[2]; /* a read, and a write */
+    uint32_t row;            /* the last one activated */
     uint32_t request;
     uint32_t group;
 };

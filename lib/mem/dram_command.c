@@ -16,20 +16,28 @@ static inline void record(const struct dram *dram, uint64_t cycle, enum dram_com
 
 /* ---- Column commands ---- */
 
-static inline uint64_t banks_ready_for_column(const struct dram *dram, uint64_t cycle)
+/* Those that only their own timers and their group's can hold back. */
+static inline uint64_t banks_wanting_column(const struct dram *dram, uint64_t cycle)
 {
     const uint64_t pipeline_end = cycle - dram->frozen_cycles + dram->config->timing.cl;
-    if (dram->next_column > cycle || dram->last_data_due > pipeline_end)
-        return 0;
-    const uint64_t turned = (dram->next_read <= cycle ? ~dram->writing : 0) |
-                            (dram->next_write <= cycle ? dram->writing : 0);
+    const uint64_t turned = only_if(dram->next_read <= cycle, ~dram->writing) |
+                            only_if(dram->next_write <= cycle, dram->writing);
+    return only_if(dram->next_column <= cycle, only_if(dram->last_data_due <= pipeline_end,
+                                                       dram->on_row & turned & ~dram->refreshing));
+}
+
+static inline bool can_take_column(const struct dram *dram, uint64_t number, uint64_t cycle)
+{
+    const struct dram_bank *bank = &dram->banks[number];
+    const uint64_t opened = bank->next_column[dram->writing >> number & 1];
+    return max_u64(opened, dram->groups[bank->group].next_column) <= cycle;
+}
+
+static inline uint64_t banks_ready_for_column(const struct dram *dram, uint64_t cycle)
+{
     uint64_t ready = 0;
-    FOR_EACH_BIT (number, dram->on_row & turned & ~dram->refreshing) {
-        const struct dram_bank *bank = &dram->banks[number];
-        const uint64_t opened = dram->writing & bit(number) ? bank->next_write : bank->next_read;
-        ready |= (uint64_t)(max_u64(opened, dram->groups[bank->group].next_column) <= cycle)
-                 << number;
-    }
+    FOR_EACH_BIT (number, banks_wanting_column(dram, cycle))
+        ready |= (uint64_t)can_take_column(dram, number, cycle) << number;
     return ready;
 }
 
@@ -83,7 +91,7 @@ static inline uint64_t banks_ready_for_row(const struct dram *dram, uint64_t cyc
             max_u64(bank->next_precharge, dram->groups[bank->group].next_precharge);
         ready |= (uint64_t)(due <= cycle) << number;
     }
-    FOR_EACH_BIT (number, dram->next_activate <= cycle ? able & ~dram->open : 0)
+    FOR_EACH_BIT (number, only_if(dram->next_activate <= cycle, able & ~dram->open))
         ready |= (uint64_t)(dram->banks[number].next_activate <= cycle) << number;
     return ready;
 }
@@ -97,8 +105,8 @@ static inline void issue_row(struct dram *dram, uint32_t number, uint64_t cycle)
         record(dram, cycle, DRAM_PRECHARGE, number);
     } else {
         bank->row = dram_request(dram, bank->request)->row;
-        bank->next_read = cycle + timing->rcd;
-        bank->next_write = cycle + dram->delays.activate_to_write;
+        bank->next_column[0] = cycle + timing->rcd;
+        bank->next_column[1] = cycle + dram->delays.activate_to_write;
         bank->next_activate = cycle + timing->rc;
         extend(&bank->next_precharge, cycle + timing->ras);
         dram->next_activate = cycle + timing->rrd;
@@ -113,9 +121,14 @@ static inline void issue_row(struct dram *dram, uint32_t number, uint64_t cycle)
 
 static inline void issue_on_dual_bus(struct dram *dram, uint64_t cycle)
 {
-    const uint64_t columns = banks_ready_for_column(dram, cycle);
-    if (columns)
-        issue_column(dram, next_bit_from(columns, dram->pointer), cycle);
+    for (uint64_t untried = banks_wanting_column(dram, cycle); untried;) {
+        const uint32_t number = next_bit_from(untried, dram->pointer);
+        if (can_take_column(dram, number, cycle)) {
+            issue_column(dram, number, cycle);
+            break;
+        }
+        untried &= ~bit(number);
+    }
     const uint64_t rows = banks_ready_for_row(dram, cycle);
     if (rows)
         issue_row(dram, next_bit_from(rows, dram->pointer), cycle);

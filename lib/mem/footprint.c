@@ -14,11 +14,12 @@ static void list_places(const struct queue *queue, uint32_t first, uint64_t coun
                         struct preload_list *list)
 {
     const struct packet *packets = queue_at(queue, first);
-    count = min_u64(count, queue->capacity);
-    const uint64_t before_end = min_u64(count, (uint64_t)(queue->end - packets));
+    const uint64_t capacity = queue->last_place + 1;
+    count = min_u64(count, capacity);
+    const uint64_t before_end = min_u64(count, capacity - (uint64_t)(packets - queue->storage));
     PRELOAD_ITEMS(list, packets, before_end);
     if (count > before_end)
-        PRELOAD_ITEMS(list, queue->start, count - before_end);
+        PRELOAD_ITEMS(list, queue->storage, count - before_end);
 }
 
 /* With the places that will be filled next. */

@@ -11,11 +11,11 @@ static bool move_to_new_storage(struct queue *queue, uint32_t capacity)
         return false;
     for (uint32_t place = 0; place < queue->count; place++)
         storage[place] = *queue_at(queue, place);
-    if (queue->start)
-        region_give_back(queue->region, queue->start, queue->capacity, sizeof *storage);
-    queue->head = queue->start = storage;
-    queue->end = storage + capacity;
-    queue->capacity = capacity;
+    if (queue->storage)
+        region_give_back(queue->region, queue->storage, queue->last_place + 1, sizeof *storage);
+    queue->head = queue->storage = storage;
+    queue->first = 0;
+    queue->last_place = capacity - 1;
     return true;
 }
 
@@ -27,6 +27,6 @@ bool queue_init(struct queue *queue, struct region *region)
 
 SELDOM_RUN void queue_grow(struct queue *queue)
 {
-    if (!move_to_new_storage(queue, 2 * queue->capacity))
+    if (!move_to_new_storage(queue, 2 * (queue->last_place + 1)))
         queue->count--;
 }

@@ -5,11 +5,13 @@
 #include "base/hints.h"
 #include "mem/packet.h"
 
-/* A ring: the packets run from `head` to `end`, and go on at `start`. */
+/* A ring, whose capacity is a power of two. */
 struct queue {
     struct packet *head;
-    uint32_t count, capacity;
-    struct packet *start, *end;
+    uint32_t count;
+    uint32_t first; /* the head's place in `storage` */
+    uint32_t last_place;
+    struct packet *storage;
     struct region *region;
 };
 
@@ -20,8 +22,7 @@ void queue_grow(struct queue *queue);
 
 static inline struct packet *queue_at(const struct queue *queue, uint32_t place)
 {
-    struct packet *packet = queue->head + place;
-    return packet < queue->end ? packet : queue->start + (packet - queue->end);
+    return &queue->storage[(queue->first + place) & queue->last_place];
 }
 
 static inline struct packet *queue_head(const struct queue *queue)
@@ -32,7 +33,7 @@ static inline struct packet *queue_head(const struct queue *queue)
 /* Adds a packet for the caller to fill in. Those already there may move. */
 static inline struct packet *queue_append(struct queue *queue)
 {
-    if (queue->count == queue->capacity)
+    if (queue->count > queue->last_place)
         queue_grow(queue);
     return queue_at(queue, queue->count++);
 }
@@ -59,14 +60,15 @@ static inline struct packet *queue_pop(struct queue *queue)
     struct packet *head = queue_head(queue);
     /* Starting over when it is empty keeps a queue that once grew from passing through the cache.
      */
-    queue->head = --queue->count && head + 1 < queue->end ? head + 1 : queue->start;
+    queue->first = (uint32_t)only_if(--queue->count, (queue->first + 1) & queue->last_place);
+    queue->head = &queue->storage[queue->first];
     return head;
 }
 
 /* When the head may leave. */
 static inline uint64_t queue_due(const struct queue *queue)
 {
-    return queue->count ? queue_head(queue)->due : NEVER;
+    return queue_head(queue)->due | only_if(!queue->count, NEVER);
 }
 
 /* If so, that kernel cannot end until the whole queue has been served. */

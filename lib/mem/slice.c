@@ -232,10 +232,10 @@ static inline void look_up(struct slice *slice, uint64_t cycle, uint64_t now)
 
 static inline void end_rop_delay(struct slice *slice, uint64_t now)
 {
-    if (slice->input_count < slice->arrivals.count &&
-        queue_at(&slice->arrivals, slice->input_count)->due <= now &&
-        slice->input_count < slice->config->input_queue)
-        slice->input_count++;
+    const bool has_next =
+        slice->input_count < min_u64(slice->arrivals.count, slice->config->input_queue);
+    slice->input_count +=
+        (uint32_t)only_if(has_next, queue_at(&slice->arrivals, slice->input_count)->due <= now);
 }
 
 SELDOM_RUN static void run_policies(struct slice *slice, uint64_t now)
@@ -262,7 +262,7 @@ static inline void move_data(struct slice *slice, uint64_t cycle, uint64_t now)
 
 static inline void count_closed_admission(const struct slice *slice)
 {
-    if (slice->input_count && !slice_can_admit(slice))
+    if (!slice_can_admit(slice) && slice->input_count)
         slice->counters[queue_head(&slice->arrivals)->kernel_slot].log[LOG_ADMISSION_CLOSED]++;
 }
 

@@ -70,18 +70,14 @@ static inline uint64_t slice_next_event(const struct slice *slice)
 {
     const uint32_t waiting = slice->input_count | slice->replies.count | slice->from_dram.count |
                              slice->l2.misses.count | slice->l2.mshrs.first_ready;
-    if (waiting)
-        return 0;
+    const uint64_t next = only_if(!waiting, queue_due(&slice->arrivals));
     if (slice->is_basic)
-        return queue_due(&slice->arrivals);
+        return next;
+    const uint64_t far = min_u64(queue_due(&slice->far_requests), queue_due(&slice->far_replies));
+    const uint64_t wake = slice->policies ? slice->policies->wake : NEVER;
     if (cache_has_prefetches(&slice->l2))
         return 0;
-    const uint64_t far =
-        slice->twin ? min_u64(queue_due(&slice->far_requests), queue_due(&slice->far_replies))
-                    : NEVER;
-    const uint64_t wake = slice->policies ? slice->policies->wake : NEVER;
-    return min_u64(min_u64(far, wake),
-                   min_u64(queue_due(&slice->arrivals), queue_due(&slice->partners)));
+    return min_u64(min_u64(next, far), min_u64(wake, queue_due(&slice->partners)));
 }
 
 /* Where lines are cleaned early: a write has made one dirty, so the oldest may have to be cleaned.

@@ -42,6 +42,11 @@ static inline void move_replies(struct cluster *cluster, uint64_t now)
     }
 }
 
+static inline uint64_t next_reply(const struct cluster *cluster)
+{
+    return only_if(!cluster->port.ejected.count, queue_due(cluster->incoming));
+}
+
 OUT_OF_LINE static void run_further_rounds(struct cluster *cluster, uint64_t now)
 {
     for (uint32_t round = 1; round < cluster->reply_rounds; round++)
@@ -50,7 +55,7 @@ OUT_OF_LINE static void run_further_rounds(struct cluster *cluster, uint64_t now
 
 void cluster_take_replies(struct cluster *cluster, uint64_t now)
 {
-    if (!cluster->port.ejected.count && queue_due(cluster->incoming) > now)
+    if (next_reply(cluster) > now)
         return;
     move_replies(cluster, now);
     if (cluster->reply_rounds > 1)
@@ -83,7 +88,7 @@ void cluster_run_sms(struct cluster *cluster, uint64_t now)
 
 uint64_t cluster_next_event(const struct cluster *cluster, uint64_t now)
 {
-    uint64_t next = cluster->port.ejected.count ? now : queue_due(cluster->incoming);
+    uint64_t next = next_reply(cluster);
     for (uint32_t i = 0; i < cluster->sm_count; i++)
         next = min_u64(next, cluster->sms[i]->wake);
     return max_u64(next, now);

@@ -35,7 +35,7 @@ enum isa_space issue_generic_space(const struct sm *sm, const struct warp_inst *
 
 static inline uint64_t wanting_if_in(const struct sm *sm, enum pipe pipe, uint64_t pipes)
 {
-    return sm->ready.wanting[pipe] & (0 - (pipes >> pipe & 1));
+    return only_if(pipes >> pipe & 1, sm->ready.wanting[pipe]);
 }
 
 /* `unfenced` are warps at a fence that will end as soon as they are looked at. */
@@ -45,8 +45,6 @@ static inline struct warp_sets issue_survey(const struct sm *sm, uint32_t index,
     const uint64_t held = sm->at_barrier | (sm->at_fence & ~unfenced) | sm->held_by_memory;
     const uint64_t active = visible & sm->running & ~held;
     uint64_t issuable = active & sm->ready.fetched & ~warps_awaiting_registers(sm);
-    if (!issuable)
-        return (struct warp_sets){active, 0};
     /* The commonest pipes are tested without a branch, which the host would often mispredict. */
     const uint64_t full = sm->ready.full_pipes[index];
     issuable &= ~(wanting_if_in(sm, PIPE_SP, full) | wanting_if_in(sm, PIPE_INT, full) |

@@ -120,7 +120,7 @@ static inline void free_oldest_latch(struct sm *sm, uint32_t pipe, uint32_t sche
 {
     struct issue_latches *latches = &classic_of(sm)->issue_latches[pipe];
     const bool is_emptied = --latches->count == 0;
-    latches->head = is_emptied ? 0 : (latches->head + 1) % MAX_PIPE_WIDTH;
+    latches->head = (uint32_t)only_if(!is_emptied, (latches->head + 1) % MAX_PIPE_WIDTH);
     classic_of(sm)->collector.sets_waiting ^= (uint32_t)is_emptied << place_of_pipe[pipe];
     if (sm->model->config.sub_cores)
         announce(sm, pipe, scheduler, false);

@@ -8,7 +8,7 @@
 static inline void leave_buffer(struct sm *sm, uint32_t slot, bool has_more)
 {
     struct warp *warp = &sm->warps[slot];
-    const uint64_t emptied = --warp->buffered ? 0 : warp->bit;
+    const uint64_t emptied = only_if(--warp->buffered == 0, warp->bit);
     sm->ready.fetched &= ~emptied;
     if (has_more) {
         classic_of(sm)->fetchable |= emptied;

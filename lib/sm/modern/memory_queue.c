@@ -31,27 +31,35 @@ void memory_queue_push(struct sm *sm, uint32_t number)
     modern->warps[inst->warp].queued++;
 }
 
-/* Of the heads that the load/store unit has room for, the one that is due first. Null if none. */
-static inline struct memory_queue *first_in_turn(const struct sm *sm)
+static inline uint64_t head_due(const struct memory_queue *queue)
 {
-    struct memory_queue *first = NULL;
-    for (uint32_t i = 0; i < sm->model->config.schedulers; i++) {
-        struct memory_queue *queue = &modern_of(sm)->sub_cores[i].queue;
-        if (queue->count && (!first || queue->entries[0].due < first->entries[0].due) &&
-            wavefronts_have_room(sm, sm_inst(sm, queue->entries[0].number)))
-            first = queue;
-    }
-    return first;
+    return queue->entries[0].due | only_if(!queue->count, NEVER);
 }
 
 static inline uint64_t earliest_head(const struct sm *sm)
 {
     uint64_t due = NEVER;
-    for (uint32_t i = 0; i < sm->model->config.schedulers; i++) {
-        const struct memory_queue *queue = &modern_of(sm)->sub_cores[i].queue;
-        due = min_u64(due, queue->count ? queue->entries[0].due : NEVER);
-    }
+    for (uint32_t i = 0; i < sm->model->config.schedulers; i++)
+        due = min_u64(due, head_due(&modern_of(sm)->sub_cores[i].queue));
     return due;
+}
+
+/* Of the heads that the load/store unit has room for, the one that is due first. Null if none. */
+static inline struct memory_queue *first_in_turn(const struct sm *sm)
+{
+    struct sub_core *cores = modern_of(sm)->sub_cores;
+    const bool takes_any = wavefronts_have_room(sm);
+    uint64_t earliest = NEVER;
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < sm->model->config.schedulers; i++) {
+        const struct memory_queue *queue = &cores[i].queue;
+        if (!takes_any && queue->count &&
+            sm_inst(sm, queue->entries[0].number)->space != SPACE_SHARED)
+            continue;
+        first += (uint32_t)only_if(head_due(queue) < earliest, i - first);
+        earliest = min_u64(earliest, head_due(queue));
+    }
+    return earliest == NEVER ? NULL : &cores[first].queue;
 }
 
 void memory_queue_cycle(struct sm *sm)
@@ -78,7 +86,7 @@ uint64_t memory_queue_next_event(const struct sm *sm)
 {
     const struct modern *modern = modern_of(sm);
     uint64_t due = modern->queue_due;
-    if (due <= sm->clock) {
+    if (!wavefronts_have_room(sm) && due <= sm->clock) {
         const struct memory_queue *queue = first_in_turn(sm);
         due = queue ? queue->entries[0].due : NEVER;
     }

@@ -73,9 +73,11 @@ static uint64_t cycle(struct sm *sm)
     if (plain || modern_of(sm)->queue_due <= sm->clock)
         memory_queue_cycle(sm);
     const uint64_t finished = sm->retirable;
-    for (uint32_t i = 0; sm->awake_schedulers >> i; i++)
-        if (sm->awake_schedulers >> i & 1)
-            modern_issue(sm, i);
+    for (uint32_t to_run = UINT32_MAX; sm->awake_schedulers & to_run;) {
+        const uint32_t index = lowest_bit(sm->awake_schedulers & to_run);
+        to_run = (UINT32_MAX - 1) << index;
+        modern_issue(sm, index);
+    }
     FOR_EACH_BIT (slot, finished)
         warp_retire(sm, (uint32_t)slot);
     return next_event(sm);

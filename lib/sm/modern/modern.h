@@ -151,7 +151,8 @@ const struct warp_inst *memory_queue_reader(const struct sm *sm, uint32_t slot);
 /* Instructions wait while this many sectors are on their way to their lookups. */
 enum { LOOKUP_QUEUE_SECTORS = 512, LOOKUPS_A_CYCLE = 16, RELEASES_A_CYCLE = 4 };
 
-bool wavefronts_have_room(const struct sm *sm, const struct warp_inst *inst);
+/* A shared access needs none. */
+bool wavefronts_have_room(const struct sm *sm);
 void wavefronts_start(struct sm *sm, uint32_t number);
 
 /* Must be run in the cycle `ldst.wake`, and does nothing before. */

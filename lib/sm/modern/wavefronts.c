@@ -138,9 +138,9 @@ static inline void start_global(struct sm *sm, uint32_t number)
         ldst_complete_at_once(sm, number);
 }
 
-bool wavefronts_have_room(const struct sm *sm, const struct warp_inst *inst)
+bool wavefronts_have_room(const struct sm *sm)
 {
-    return sm->ldst.banks->queue.count < LOOKUP_QUEUE_SECTORS || inst->space == SPACE_SHARED;
+    return sm->ldst.banks->queue.count < LOOKUP_QUEUE_SECTORS;
 }
 
 FLATTENED void wavefronts_start(struct sm *sm, uint32_t number)

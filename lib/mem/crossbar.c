@@ -133,6 +133,7 @@ static inline uint64_t above_lowest(uint64_t set)
 /* What holds throughout a round. */
 struct round {
     uint64_t now;
+    uint64_t next; /* a cycle whose page of the calendar the next round will read */
     bool is_islip, has_links;
     bool pointers_move;
     uint64_t input_words;
@@ -148,19 +149,23 @@ static struct search_start round_robin_start(const struct network *network, uint
     return (struct search_start){input / 64, UINT64_MAX << input % 64};
 }
 
-/* Under iSLIP an input's next packet can cross in the same round. */
-static inline void move_on(struct network *network, struct network_input *input, struct round round)
+/* Under iSLIP an input's next packet can cross in the same round, if it is for a later output.
+ * Returns whether it may. */
+static inline bool move_on(struct network *network, struct network_input *input,
+                           const struct network_output *served, struct round round)
 {
     if (!input->queue.count) {
         input->is_known = false;
         network->known_count--;
-        return;
+        return false;
     }
     const uint64_t due = route_head(network, input, round.has_links);
-    if (round.is_islip && due <= round.now)
+    const bool goes_again = round.is_islip & (due <= round.now) & (input->output > served);
+    if (goes_again)
         offer_head(network, input);
     else
-        put_in_calendar(network, input, round.is_islip ? due : max_u64(due, round.now));
+        put_in_calendar(network, input, max_u64(due, round.next));
+    return goes_again;
 }
 
 /* Takes the first sender from `start` on, wrapping round. A lone one is found from anywhere, and
@@ -181,7 +186,7 @@ static inline uint32_t choose_sender(struct network_output *output, struct round
     return (uint32_t)word * 64 + lowest_bit(found);
 }
 
-static inline void cross(struct network *network, uint32_t input, struct network_output *to,
+static inline bool cross(struct network *network, uint32_t input, struct network_output *to,
                          struct round round)
 {
     struct network_input *from = &network->inputs[input];
@@ -189,7 +194,7 @@ static inline void cross(struct network *network, uint32_t input, struct network
         occupy_links(network, input, to, round.now);
     prefetch_beyond(queue_head(&from->queue), 4 * sizeof(struct packet));
     queue_push_due(&to->queue, queue_pop(&from->queue), round.now + network->latency);
-    move_on(network, from, round);
+    return move_on(network, from, to, round);
 }
 
 static inline bool is_blocked(const struct network *network, const struct network_output *output,
@@ -205,15 +210,18 @@ static inline bool serve_outputs(struct network *network, struct round round)
     uint64_t any = 0;
     for (size_t word = 0; word * 64 < network->output_count; word++) {
         uint64_t *wanted = &network->wanted.words[word];
-        for (uint64_t left = *wanted; left; left = *wanted & above_lowest(left)) {
+        any |= *wanted;
+        network->delivered.words[word] |= *wanted;
+        for (uint64_t left = *wanted; left; left &= left - 1) {
             struct network_output *output = &network->outputs[word * 64 + lowest_bit(left)];
-            any = left;
-            network->delivered.words[word] |= output->place.bit;
             if (is_blocked(network, output, round))
                 continue;
             const uint32_t input = choose_sender(output, round);
             *wanted ^= output->sender_count ? 0 : output->place.bit;
-            cross(network, input, output, round);
+            if (cross(network, input, output, round)) {
+                left |= *wanted & above_lowest(left);
+                network->delivered.words[word] |= left;
+            }
         }
     }
     return any;
@@ -222,6 +230,7 @@ static inline bool serve_outputs(struct network *network, struct round round)
 static inline void run_rounds(struct network *network, uint64_t cycle, uint64_t now)
 {
     struct round round = {.now = now,
+                          .next = now,
                           .is_islip = network->arbiter == ARBITER_ISLIP,
                           .has_links = network->input_bytes,
                           .input_words = divide_up(network->input_count, 64)};
@@ -243,6 +252,7 @@ static inline void run_basic_round(struct network *network, uint64_t now)
 {
     offer_page(network, now, now);
     serve_outputs(network, (struct round){.now = now,
+                                          .next = now + 1,
                                           .is_islip = true,
                                           .pointers_move = true,
                                           .input_words = divide_up(network->input_count, 64)});

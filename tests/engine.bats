@@ -34,6 +34,16 @@ agrees_on_threads() {
     agrees_on_threads -g v100 -s gpusim_sms=4 -s gpgpu_flush_l2_cache=1 -s gpgpu_kernel_launch_latency=0 stores
 }
 
+@test "engine: threads that decode a compact trace give its blocks in order, and then its fault" {
+    trace-synth -n 4 irregular barrier | trace-split -o whole.tracec
+    head -c -40 whole.tracec >cut.tracec
+    cmp <(gpusim-run -j 2 "${SMALL[@]}" whole.tracec) <(gpusim-run "${SMALL[@]}" whole.tracec)
+    run -1 gpusim-run "${SMALL[@]}" cut.tracec
+    alone=$output
+    run -1 gpusim-run -j 2 "${SMALL[@]}" cut.tracec
+    [ "$output" = "$alone" ]
+}
+
 @test "engine: a run that cannot use its threads says why" {
     trace-synth -o tiny tiny
     says() { gpusim-run -j 2 "${@:2}" tiny 2>&1 >/dev/null | grep -F "only one thread is used, since $1"; }

@@ -1,5 +1,6 @@
 /* Blocks that are read ahead by threads that have nothing else to do. One kernel has that service
- * at a time: the first to ask for a block when the last has none left. */
+ * at a time: the first to ask for a block when the last has none left. The threads take turns to
+ * claim a block from the trace, and then decode theirs at the same time. */
 #ifndef ENGINE_FEED_H
 #define ENGINE_FEED_H
 
@@ -25,9 +26,14 @@ struct feed {
     struct error error; /* it comes out only when the blocks before it have been taken */
 
     pthread_mutex_t lock; /* guards the rest */
-    struct trace_block *blocks[FEED_BLOCKS];
-    uint32_t head, count;
-    uint64_t ops;
+    struct feed_place {
+        struct trace_block *block; /* null if it could not be decoded */
+        bool is_ready;             /* until then, some thread is decoding it */
+    } places[FEED_BLOCKS];         /* a ring */
+    uint64_t claimed, taken;       /* so far */
+    uint64_t ops;                  /* of the blocks that are ready */
+    uint64_t first_failure;        /* the number of that block, or UINT64_MAX; and why: */
+    struct error failure;
 };
 
 void feed_init(struct feed *feed);
@@ -37,7 +43,7 @@ struct feed_tap *feed_open(struct feed *feed, struct trace_kernel *kernel);
 void feed_close(struct feed *feed, const struct trace_kernel *kernel);
 void feed_drop_blocks(struct feed *feed);
 
-/* Once it returns from forbidding that, no thread is reading ahead. At first none may. */
+/* Once it returns from forbidding that, no thread is using the reader. At first none may. */
 void feed_allow(struct feed *feed, bool may_read_ahead);
 
 /* Reads one block, on any thread. False if there is no need, or another thread is reading. */

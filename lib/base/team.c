@@ -14,6 +14,7 @@ enum { TURNS_SPINNING = 200, TURNS_BEFORE_SLEEP = 2000 };
 struct member {
     /* The tasks of its share that nobody has begun: the first in the low half, the end above. */
     _Alignas(HOST_LINE_BYTES) _Atomic uint64_t share;
+    uint32_t done; /* tasks that it has yet to take off `unfinished` */
     struct team *team;
     pthread_t thread;
 };
@@ -56,15 +57,26 @@ static bool claim(struct member *owner, bool from_front, uint32_t *index)
     return false;
 }
 
+bool team_take_also(struct team *team, uint32_t self, uint32_t index)
+{
+    struct member *member = &team->members[self];
+    uint64_t share = atomic_load(&member->share);
+    const bool taken = (uint32_t)share == index && index < share >> 32 &&
+                       atomic_compare_exchange_strong(&member->share, &share, share + 1);
+    member->done += taken;
+    return taken;
+}
+
 static void work(struct team *team, uint32_t self)
 {
     const uint32_t size = team->size;
-    uint32_t done = 0;
+    uint32_t *done = &team->members[self].done;
     for (uint32_t i = 0; i < size; i++)
-        for (uint32_t index = 0; claim(&team->members[(self + i) % size], i == 0, &index); done++)
+        for (uint32_t index = 0; claim(&team->members[(self + i) % size], i == 0, &index); ++*done)
             team->task(team->context, index);
-    if (done)
-        atomic_fetch_sub(&team->unfinished, done);
+    if (*done)
+        atomic_fetch_sub(&team->unfinished, *done);
+    *done = 0;
 }
 
 static void sleep_through(struct team *team, uint64_t round)

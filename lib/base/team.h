@@ -28,6 +28,10 @@ uint32_t team_self(const struct team *team);
  * member that has not begun it. */
 void team_run(struct team *team, team_task *task, uint32_t count);
 
+/* For member `self`, within a task: takes on task `index` too, as a part of this one. False unless
+ * that is the next of its own share. */
+bool team_take_also(struct team *team, uint32_t self, uint32_t index);
+
 /* Tells the members that there are chores. */
 void team_rouse(struct team *team);
 

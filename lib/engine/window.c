@@ -5,8 +5,9 @@
 /* With fewer unit-cycles than this, sharing them out costs more than it gains. */
 enum { WORTH_SHARING = 64 };
 
-/* Short batches even out the threads' work, and long ones hide more of the preloading. */
-enum { BATCHES_A_THREAD = 8 };
+/* A thread must take a unit on before it preloads it. With a smaller share than this, that would
+ * leave too little for the others to even the work out with. */
+enum { SHARE_FOR_PRELOADING = 8 };
 
 static bool read_ahead(void *context)
 {
@@ -45,10 +46,15 @@ bool window_create(struct engine *engine)
     return engine->options.threads <= 1 || start_threads(engine);
 }
 
+static bool is_worth_sharing(const struct engine *engine, uint32_t busy)
+{
+    return engine->team && busy > 1 &&
+           busy * (engine->window->end - engine->window->start) >= WORTH_SHARING;
+}
+
 void window_share_out(struct engine *engine, team_task *task, uint32_t count, uint32_t busy)
 {
-    if (engine->team && busy > 1 &&
-        busy * (engine->window->end - engine->window->start) >= WORTH_SHARING) {
+    if (is_worth_sharing(engine, busy)) {
         team_run(engine->team, task, count);
         return;
     }
@@ -56,39 +62,45 @@ void window_share_out(struct engine *engine, team_task *task, uint32_t count, ui
         task(engine, i);
 }
 
-/* Each unit has its last pass of preloading while the one before it runs, its first a few earlier.
- */
-static void visit_batch(void *context, uint32_t batch)
+/* Runs the units from `first` to before `end` in `visits`, and goes on as far as `team` allows, if
+ * that is not null. Each unit has its last pass of preloading while the one before it runs, and its
+ * first a few earlier. */
+static void visit_units(struct engine *engine, uint32_t first, uint32_t end, struct team *team)
 {
-    struct engine *engine = context;
     const struct window *window = engine->window;
-    const uint32_t first = batch * window->batch_size;
-    const uint16_t *units = &window->visits[first];
-    const uint32_t count = (uint32_t)min_u64(window->batch_size, window->visit_count - first);
     const uint32_t passes = window->end - window->start >= PRELOAD_CYCLES ? FOOTPRINT_PASSES : 0;
+    const uint32_t self = team ? team_self(team) : 0;
     struct preload_list list;
     preload_init(&list);
 
-    for (uint32_t turn = 0; turn < count + passes; turn++) {
+    for (uint32_t turn = first; turn < end + passes; turn++) {
+        if (team && turn == end && team_take_also(team, self, end))
+            end++;
         for (uint32_t pass = passes; pass--;)
-            if (turn >= pass && turn - pass < count)
-                window->visitor->preload(&list, engine, units[turn - pass], pass);
-        if (turn >= passes)
-            window->visitor->run(engine, units[turn - passes], &list);
+            if (turn >= first + pass && turn - pass < end)
+                window->visitor->preload(&list, engine, window->visits[turn - pass], pass);
+        if (turn >= first + passes)
+            window->visitor->run(engine, window->visits[turn - passes], &list);
         preload_finish(&list);
     }
 }
 
+static void visit_from(void *context, uint32_t first)
+{
+    struct engine *engine = context;
+    const bool goes_on =
+        engine->window->visit_count >= SHARE_FOR_PRELOADING * team_size(engine->team);
+    visit_units(engine, first, first + 1, goes_on ? engine->team : NULL);
+}
+
 void window_visit(struct engine *engine, const struct visitor *visitor, uint32_t count)
 {
-    struct window *window = engine->window;
-    const uint32_t batches = engine->team ? BATCHES_A_THREAD * team_size(engine->team) : 1;
-    if (!count)
-        return;
-    window->visitor = visitor;
-    window->visit_count = count;
-    window->batch_size = (uint32_t)divide_up(count, batches);
-    window_share_out(engine, visit_batch, (uint32_t)divide_up(count, window->batch_size), count);
+    engine->window->visitor = visitor;
+    engine->window->visit_count = count;
+    if (is_worth_sharing(engine, count))
+        team_run(engine->team, visit_from, count);
+    else if (count)
+        visit_units(engine, 0, count, NULL);
 }
 
 bool window_run(struct engine *engine, uint32_t length, struct error *error)

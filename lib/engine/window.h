@@ -58,7 +58,7 @@ struct window {
 
     /* A window visits the live units that have work in it, through this list. */
     uint16_t visits[MAX_CLUSTERS];
-    uint32_t visit_count, batch_size;
+    uint32_t visit_count;
     const struct visitor *visitor;
 
     struct closed_ticks { /* those in which a slice admits nothing; with one clock, cycles */

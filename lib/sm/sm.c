@@ -2,6 +2,7 @@
 #include "sm/hopper/async.h"
 #include "sm/issue.h"
 #include "sm/ldst.h"
+#include "sm/two_level_sleep.h"
 #include "trace/reader.h"
 
 const struct sm_pipeline *sm_pipeline_for(const struct sm_config *config)
@@ -154,6 +155,7 @@ void sm_prepare_l1(struct sm *sm, const struct launch *launch, uint64_t now)
 void sm_settle(struct sm *sm, uint64_t now)
 {
     const uint64_t clock = sm_clock_at(sm, now);
+    two_level_settle(sm, clock);
     for (uint32_t i = 0; i < sm->model->config.schedulers; i++)
         stall_settle(sm, &sm->schedulers[i], clock);
     ldst_settle(sm, clock);

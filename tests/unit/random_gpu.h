@@ -88,7 +88,8 @@ static const struct variation {
     {35, "icnt_in_buffer_limit={1|2|4|9|20|40} icnt_out_buffer_limit={1|2|9|40}"},
     {30, "icnt_arbiter_algo=0"},
     {20, "icnt_grant_cycles={2|3|10}"},
-    {8, "network_mode=1 gpusim_booksim_flit_size={32|40} gpusim_booksim_input_buffer_size={9|256} gpusim_booksim_vc_buf_size={8|64}"},
+    {12, "network_mode=1 gpusim_booksim_flit_size={32|40} gpusim_booksim_input_buffer_size={9|40|256} gpusim_booksim_vc_buf_size={1|8|64}"
+         " gpusim_booksim_boundary_buffer_size={9|16|64}"},
     {4, "network_mode=1 gpusim_booksim_topology=mesh gpusim_booksim_n={2|3} gpusim_booksim_k=5 gpusim_booksim_num_vcs={1|2|3}"
         " gpusim_booksim_vc_buf_size={1|4} gpusim_booksim_internal_speedup={1|1.5|2} gpusim_booksim_routing_delay={0|2}"
         " gpusim_booksim_vc_alloc_delay={1|2} gpusim_booksim_sw_alloc_delay={1|2} gpusim_booksim_wait_for_tail_credit={0|1}"},

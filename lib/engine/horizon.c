@@ -3,9 +3,9 @@
  * must need only the clusters that pause for it. */
 #include "engine/window.h"
 
-/* ---- The networks ---- */
+/* ---- The reply network ---- */
 
-/* That for replies runs before the clusters drain it and after the slices fill it, so neither of
+/* It runs before the clusters drain it and after the slices fill it, so neither of
  * its buffers may be able to fill. Returns a number of its own cycles. */
 static uint64_t reply_room(const struct engine *engine)
 {
@@ -19,17 +19,6 @@ static uint64_t reply_room(const struct engine *engine)
             room = min_u64(room, network_output_room(replies, i));
     const uint64_t places = replies->input_limit - min_u64(fullest_input, replies->input_limit);
     return min_u64(room, places / engine->gpu->config.memory.speedup);
-}
-
-/* A router cannot run ahead of a cluster that is short of room, which would pause in every cycle.
- */
-static bool router_is_backed_up(const struct engine *engine)
-{
-    const struct network *requests = &engine->gpu->requests;
-    for (uint32_t i = 0; requests->router && i < requests->input_count; i++)
-        if (requests->inputs[i].queue.count > engine->window->safe_load)
-            return true;
-    return false;
 }
 
 /* ---- Kernels ending ---- */
@@ -87,7 +76,7 @@ uint32_t window_length(struct engine *engine, uint64_t most)
     const uint64_t now = gpu_now(gpu);
     most = min_u64(most, min_u64(engine->window->longest, gpu->config.memory.rop_latency));
     const enum dispatch_outlook outlook = dispatch_look_ahead(gpu, now + 1);
-    if (outlook == DISPATCH_NOW || router_is_backed_up(engine))
+    if (outlook == DISPATCH_NOW)
         return 0;
     if (outlook == DISPATCH_ANYWHERE)
         most = cycles_with_no_block_ending(engine, most);

@@ -56,15 +56,14 @@ uint64_t tick_idle_cycles(const struct engine *engine, uint64_t most);
 MUST_CHECK bool tick_cycle(struct engine *engine, struct error *error);
 
 /* In an L2 cycle: moves requests from the network into a slice that has room. One must be due. */
-static inline void tick_admit(struct engine *engine, uint32_t slice, uint64_t now)
+static inline void tick_admit(struct engine *engine, struct slice *slice, struct queue *arrived,
+                              uint64_t now)
 {
-    struct gpu *gpu = engine->gpu;
-    struct queue *arrived = &gpu->requests.outputs[slice].queue;
-    const uint64_t due = now + gpu->config.memory.rop_latency;
-    uint32_t steps = gpu->config.memory.speedup;
+    const uint64_t due = now + slice->config->rop_latency;
+    uint32_t steps = slice->config->speedup;
     do {
         const struct packet *request = queue_pop(arrived);
-        slice_admit(&gpu->slices[slice], request, now);
+        slice_admit(slice, request, now);
         _Atomic uint64_t *awaited = &engine->awaited_until[request->kernel_slot];
         if (due > atomic_load_explicit(awaited, memory_order_relaxed) &&
             !(request->flags & PACKET_UNAWAITED))

@@ -70,8 +70,9 @@ static void run_slices(struct engine *engine, uint64_t now)
         const struct channel *channel = &gpu->channels[i];
         for (struct slice *slice = channel->slices; slice < channel->slices + channel->slice_count;
              slice++) {
-            if (queue_due(&gpu->requests.outputs[slice->id].queue) <= now && slice_can_admit(slice))
-                tick_admit(engine, slice->id, now);
+            struct queue *arrived = &gpu->requests.outputs[slice->id].queue;
+            if (queue_due(arrived) <= now && slice_can_admit(slice))
+                tick_admit(engine, slice, arrived, now);
             if (gpu->model.plain || slice_next_event(slice) <= now)
                 slice_cycle(slice, gpu->clocks.cycle[CLOCK_L2], now);
         }

@@ -30,8 +30,8 @@ struct cluster_progress {
     _Alignas(HOST_LINE_BYTES) _Atomic uint64_t cycle; /* the next that it will run */
     enum cluster_status status;
     bool wants_another; /* it had room even after its last block, and asks again after a cycle */
-    /* While it is paused, the network may run past it. For each cycle of the window, these are the
-     * packets taken from its buffer then, which it must not miss until it reaches that cycle. */
+    /* While it is paused, the network may run past it. For each cycle of the window, this is the
+     * load taken from its buffer then, which it must not miss until it reaches that cycle. */
     uint16_t taken_ahead[MAX_WINDOW];
 };
 

@@ -16,9 +16,9 @@ void window_admit_requests(struct engine *engine, uint64_t tick, uint64_t now)
     struct gpu *gpu = engine->gpu;
     struct network *requests = &gpu->requests;
     FOR_EACH_PORT (slice, &requests->delivered, gpu->slice_count) {
-        const struct queue *arrived = &requests->outputs[slice].queue;
+        struct queue *arrived = &requests->outputs[slice].queue;
         if (!is_closed(engine->window, slice, tick) && queue_due(arrived) <= now) {
-            tick_admit(engine, slice, now);
+            tick_admit(engine, &gpu->slices[slice], arrived, now);
             port_set_add(&engine->live_channels, slice >> gpu->map.slice_bits);
         }
         port_set_put(&requests->delivered, slice, arrived->count);
@@ -27,18 +27,20 @@ void window_admit_requests(struct engine *engine, uint64_t tick, uint64_t now)
 
 /* ---- With one clock, each slice can do that later and by itself ---- */
 
-FLATTENED static void admit_to_slice(struct engine *engine, uint32_t slice)
+FLATTENED static void admit_to_slice(struct engine *engine, uint32_t index)
 {
     const struct window *window = engine->window;
-    const struct queue *arrived = &engine->gpu->requests.outputs[slice].queue;
-    const uint64_t end = window->admission_end;
-    for (uint64_t now = window->admission_time; arrived->count; now++) {
-        now = max_u64(now, queue_head(arrived)->due);
-        if (now >= end)
-            return;
-        if (!is_closed(window, slice, now - window->start))
-            tick_admit(engine, slice, now);
+    struct slice *slice = &engine->gpu->slices[index];
+    struct queue *output = &engine->gpu->requests.outputs[index].queue;
+    struct queue arrived = *output; /* a copy can stay in the host's registers */
+    for (uint64_t now = window->admission_time; arrived.count; now++) {
+        now = max_u64(now, queue_head(&arrived)->due);
+        if (now >= window->admission_end)
+            break;
+        if (!is_closed(window, index, now - window->start))
+            tick_admit(engine, slice, &arrived, now);
     }
+    *output = arrived;
 }
 
 static void admit_to_listed_slice(void *context, uint32_t place)
@@ -90,18 +92,21 @@ static void run_stretches(struct engine *engine, uint64_t end)
 
 /* ---- The network ---- */
 
-void window_run_request_network(struct engine *engine, uint64_t end)
+static void run_until(struct engine *engine, uint64_t end)
 {
-    struct gpu *gpu = engine->gpu;
     struct window *window = engine->window;
-    struct network *requests = &gpu->requests;
-    FOR_EACH_PORT (cluster, &engine->live_clusters, gpu->config.clusters)
-        network_notice_input(requests, cluster);
     if (window->plan)
         window_tick_request_network(engine, window->network_time, end);
     else
         run_stretches(engine, end);
     window->network_time = max_u64(end, window->network_time);
+}
+
+void window_run_request_network(struct engine *engine, uint64_t end)
+{
+    FOR_EACH_PORT (cluster, &engine->live_clusters, engine->gpu->config.clusters)
+        network_notice_input(&engine->gpu->requests, cluster);
+    run_until(engine, end);
 }
 
 void window_finish_requests(struct engine *engine)
@@ -111,14 +116,16 @@ void window_finish_requests(struct engine *engine)
         admit_until(engine, engine->window->end, true);
 }
 
-/* An input can send a packet to every output in each round. */
+/* ---- Ahead of the paused clusters ---- */
+
+/* A crossbar's input can send a packet to every output in each round. */
 static bool heads_are_known(const struct engine *engine, uint64_t now)
 {
     const struct gpu *gpu = engine->gpu;
     const struct window *window = engine->window;
     const uint32_t *first = window->plan ? &window->plan->first[now - window->start] : NULL;
-    const uint32_t most =
-        gpu->slice_count * gpu->requests.rounds * (first ? first[1] - first[0] : 1);
+    const uint32_t most = (gpu->requests.router ? 1 : gpu->slice_count * gpu->requests.rounds) *
+                          (first ? first[1] - first[0] : 1);
     FOR_EACH_PORT (index, &window->unfinished, gpu->config.clusters)
         if (window->progress[index].cycle < now && gpu->requests.inputs[index].queue.count <= most)
             return false;
@@ -129,21 +136,20 @@ void window_run_request_network_ahead(struct engine *engine)
 {
     struct gpu *gpu = engine->gpu;
     struct window *window = engine->window;
-    struct network_input *inputs = gpu->requests.inputs;
-    uint32_t counts[MAX_CLUSTERS];
-    if (gpu->requests.router)
-        return; /* `left_early` counts packets, and a router's room is in flits */
+    struct network *requests = &gpu->requests;
+    uint32_t loads[MAX_CLUSTERS];
+    FOR_EACH_PORT (index, &window->unfinished, gpu->config.clusters)
+        loads[index] = network_input_load(requests, index);
     for (uint64_t now = window->network_time; now < window->end && heads_are_known(engine, now);
          now++) {
-        for (uint32_t index = 0; index < gpu->config.clusters; index++)
-            counts[index] = inputs[index].queue.count;
-        window_run_request_network(engine, now + 1);
+        run_until(engine, now + 1);
         FOR_EACH_PORT (index, &window->unfinished, gpu->config.clusters) {
             struct cluster_progress *progress = &window->progress[index];
-            const uint32_t left =
-                progress->cycle < now ? counts[index] - inputs[index].queue.count : 0;
+            const uint32_t load = network_input_load(requests, index);
+            const uint32_t left = progress->cycle < now ? loads[index] - load : 0;
+            loads[index] = load;
             progress->taken_ahead[now - window->start] = (uint16_t)left;
-            inputs[index].left_early += left;
+            requests->inputs[index].left_early += left;
         }
     }
 }

@@ -23,7 +23,7 @@ struct port_place {
 /* Senders on different threads must not share a host cache line, nor must receivers. */
 struct network_input {
     _Alignas(HOST_LINE_BYTES) struct queue queue;
-    uint32_t left_early; /* packets that the crossbar has taken, but in its sender's future */
+    uint32_t left_early; /* load that the network has taken, but in its sender's future */
     bool is_known; /* network_notice_input has found it with a packet, and it has some still */
 
     /* The crossbar's. */
@@ -94,6 +94,13 @@ static inline uint32_t network_packet_bytes(const struct network *network,
 {
     return network->direction == TO_SLICES ? packet_request_bytes(packet)
                                            : packet_reply_bytes(packet);
+}
+
+/* What an input's limit counts: packets, or with a router flits. */
+static inline uint32_t network_input_load(const struct network *network, uint32_t input)
+{
+    return network->router ? router_source_flits(network, input)
+                           : network->inputs[input].queue.count;
 }
 
 static inline bool network_has_room(const struct network *network, uint32_t input,

@@ -20,7 +20,8 @@ struct wires {
 };
 
 struct router_input {
-    uint32_t counted;      /* the packets of the source queue that `source_flits` includes */
+    /* The packets of the source queue that `source_flits` includes. Its sender may count more. */
+    _Alignas(HOST_LINE_BYTES) uint32_t counted;
     uint32_t source_flits; /* not yet injected */
     uint32_t injecting;    /* flits left of a packet that has begun to leave the source */
     uint32_t credits;      /* the source's, for the input buffer */
@@ -140,14 +141,21 @@ static inline void list_add(struct port_list *list, uint32_t port)
 
 /* ---- The nodes ---- */
 
+uint32_t router_source_flits(const struct network *network, uint32_t input)
+{
+    struct router_input *port = &network->router->inputs[input];
+    const struct queue *source = &network->inputs[input].queue;
+    port->source_flits += flits_from(network, source, port->counted);
+    port->counted = source->count;
+    return port->source_flits;
+}
+
 bool router_has_room(const struct network *network, uint32_t input, const struct packet *packet)
 {
     if (network->router->noc)
         return noc_has_room(network->router->noc, input, packet);
-    const struct router_input *port = &network->router->inputs[input];
-    const uint32_t newer = flits_from(network, &network->inputs[input].queue, port->counted);
-    return port->source_flits + newer + flits_of(network, packet) <=
-           network->router->config.input_flits;
+    const uint32_t held = router_source_flits(network, input) + network->inputs[input].left_early;
+    return held + flits_of(network, packet) <= network->router->config.input_flits;
 }
 
 void router_expect(struct router *router, uint32_t input)

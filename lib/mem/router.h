@@ -34,7 +34,10 @@ void router_expect(struct router *router, uint32_t input);
  * to spare. */
 bool router_can_run_ahead(const struct router *router);
 
-/* If it can: the flits that a boundary buffer has room for. At most one comes in a cycle. */
+/* If it can: the flits in a source queue. At most one leaves in a cycle. */
+uint32_t router_source_flits(const struct network *network, uint32_t input);
+
+/* Likewise, the flits that a boundary buffer has room for. At most one comes in a cycle. */
 uint32_t router_output_room(const struct network *network, uint32_t output);
 uint32_t router_idle_output_room(const struct router *router); /* with no whole packet in it */
 

@@ -2,9 +2,9 @@
  *
  * A request waits out the ROP latency before it can affect anything, so for that long the memory
  * side needs nothing from the SMs. Each channel therefore runs the whole window alone, then the
- * reply network, then each cluster, then the request network. A unit's state stays in the host's
- * cache meanwhile, it jumps over the cycles in which it has nothing to do, and any thread can run
- * it. */
+ * reply network, then each cluster, then the request network; and last each slice takes its new
+ * requests. A unit's state stays in the host's cache meanwhile, it jumps over the cycles in which
+ * it has nothing to do, and any thread can run it. */
 #ifndef ENGINE_WINDOW_H
 #define ENGINE_WINDOW_H
 

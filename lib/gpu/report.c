@@ -1,7 +1,6 @@
 /* From the units' counters to a kernel's stats. */
 #include "gpu/gpu.h"
 #include "sm/counts.h"
-#include "sm/two_level_sleep.h"
 
 #include <string.h>
 
@@ -148,7 +147,6 @@ static void gather(struct gpu *gpu, const struct kernel *kernel, uint64_t *count
 {
     struct gpu_counters *all = &gpu->counters;
     for (uint32_t id = 0; id < gpu->model.sm_count; id++) {
-        two_level_settle(gpu_sm(gpu, id), sm_clock_at(gpu_sm(gpu, id), gpu_now(gpu)));
         sm_settle(gpu_sm(gpu, id), gpu_now(gpu));
         all->units[UNITS_SM][id] = &sm_counters(gpu_sm(gpu, id))[kernel->slot];
         derive_sm(all->units[UNITS_SM][id], &gpu->config.sm, count);

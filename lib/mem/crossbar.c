@@ -96,14 +96,14 @@ void crossbar_expect(struct network *network, uint32_t input)
     struct network_input *port = &network->inputs[input];
     network->known_count++;
     put_in_calendar(network, port,
-                    max_u64(route_head(network, port, network->input_bytes), network->today));
+                    max_u64(route_head(network, port, network->input_bytes), network->last_cycle));
 }
 
 /* A page also has the inputs that are due whole turns of the calendar later. */
-static inline void offer_page(struct network *network, uint64_t day, uint64_t now)
+static inline void offer_page(struct network *network, uint64_t cycle, uint64_t now)
 {
-    struct network_input *next = network->calendar[day % CALENDAR_CYCLES];
-    network->calendar[day % CALENDAR_CYCLES] = NULL;
+    struct network_input *next = network->calendar[cycle % CALENDAR_CYCLES];
+    network->calendar[cycle % CALENDAR_CYCLES] = NULL;
     for (struct network_input *input = next; input; input = next) {
         next = input->next;
         if (input->due <= now)
@@ -116,10 +116,10 @@ static inline void offer_page(struct network *network, uint64_t day, uint64_t no
 /* Offers what has fallen due since the last round, up to the cycle before `now`. */
 static void turn_calendar(struct network *network, uint64_t now)
 {
-    const uint64_t missed = min_u64(now - network->today, CALENDAR_CYCLES);
-    for (uint64_t day = now - missed; network->known_count && day < now; day++)
-        offer_page(network, day, now);
-    network->today = now;
+    const uint64_t missed = min_u64(now - network->last_cycle, CALENDAR_CYCLES);
+    for (uint64_t cycle = now - missed; network->known_count && cycle < now; cycle++)
+        offer_page(network, cycle, now);
+    network->last_cycle = now;
 }
 
 /* ---- Arbitration ---- */
@@ -273,5 +273,5 @@ FLATTENED void crossbar_run(struct network *network, uint64_t first, uint64_t en
         for (uint64_t now = first; now < end && network->known_count; now++)
             run_basic_round(network, now);
     }
-    network->today = end - 1;
+    network->last_cycle = end - 1;
 }

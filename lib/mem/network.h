@@ -67,11 +67,11 @@ struct network {
     bool is_basic;                      /* one round of plain iSLIP, and links of no width */
 
     /* The rest changes as it runs. */
-    _Alignas(HOST_LINE_BYTES) uint32_t known_count; /* of inputs */
+    _Alignas(HOST_LINE_BYTES) uint32_t known_count; /* of the crossbar's inputs */
     uint32_t cycles_to_grant;
     struct port_set wanted;    /* the outputs that have senders */
     struct port_set delivered; /* outputs that may have been given a packet; for others to clear */
-    uint64_t today;            /* the last core cycle that it has run in */
+    uint64_t last_cycle;       /* the last core cycle that it has run in */
     struct network_input *calendar[CALENDAR_CYCLES];
     struct sent_sector {
         uint64_t address, cycle;

@@ -133,7 +133,7 @@ static inline uint64_t above_lowest(uint64_t set)
 /* What holds throughout a round. */
 struct round {
     uint64_t now;
-    uint64_t next; /* a cycle whose page of the calendar the next round will read */
+    uint64_t next; /* the earliest that the next round can be in */
     bool is_islip, has_links;
     bool pointers_move;
     uint64_t input_words;
@@ -150,7 +150,7 @@ static struct search_start round_robin_start(const struct network *network, uint
 }
 
 /* Under iSLIP an input's next packet can cross in the same round, if it is for a later output.
- * Returns whether it may. */
+ * Returns whether it may. An output that this round has passed can be told of it early. */
 static inline bool move_on(struct network *network, struct network_input *input,
                            const struct network_output *served, struct round round)
 {
@@ -160,12 +160,13 @@ static inline bool move_on(struct network *network, struct network_input *input,
         return false;
     }
     const uint64_t due = route_head(network, input, round.has_links);
-    const bool goes_again = round.is_islip & (due <= round.now) & (input->output > served);
-    if (goes_again)
-        offer_head(network, input);
-    else
-        put_in_calendar(network, input, max_u64(due, round.next));
-    return goes_again;
+    const bool is_later = input->output > served;
+    if (!round.is_islip || due > (is_later ? round.now : round.next)) {
+        put_in_calendar(network, input, max_u64(due, round.now));
+        return false;
+    }
+    offer_head(network, input);
+    return is_later;
 }
 
 /* Takes the first sender from `start` on, wrapping round. A lone one is found from anywhere, and

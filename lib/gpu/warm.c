@@ -13,13 +13,18 @@ static bool was_read_far(const struct warm_run *run, uint32_t home, uint64_t add
     return run->readers && address / BLOCK_BYTES * 0x9e3779b97f4a7c15U >> 63;
 }
 
-static void warm_sectors(struct gpu *gpu, const struct warm_run *run, uint64_t skipped,
-                         uint64_t l2_bytes)
+/* How much the L2 can hold dirty: all of it, unless it cleans its oldest lines. */
+static uint64_t most_dirty_bytes(const struct gpu *gpu, uint64_t l2_bytes)
 {
     const struct memory_config *memory = &gpu->config.memory;
     const uint64_t cleaned_after =
         (uint64_t)gpu->slice_count * memory->dirty_lines * memory->l2.line_bytes;
-    const uint64_t dirty_bytes = cleaned_after ? min_u64(cleaned_after, l2_bytes) : l2_bytes;
+    return cleaned_after ? min_u64(cleaned_after, l2_bytes) : l2_bytes;
+}
+
+static void warm_sectors(struct gpu *gpu, const struct warm_run *run, uint64_t skipped,
+                         uint64_t dirty_bytes)
+{
     struct warm_sector sector = {
         .is_dirty = run->written && run->written <= reuse_class(dirty_bytes - 1) + 1,
         .is_partial = run->is_partial,
@@ -72,9 +77,10 @@ void gpu_warm(struct gpu *gpu, const struct warm_run *runs, size_t count)
         bytes += runs[first].kind == WARM_SECTORS ? runs[first].bytes : 0;
     }
     const uint64_t excess = bytes - min_u64(bytes, TURNOVERS * l2_bytes);
+    const uint64_t dirty_bytes = most_dirty_bytes(gpu, l2_bytes);
     for (size_t i = first; i < count; i++) {
         const struct warm_run data = in_memory(gpu, &runs[i]);
-        warm_sectors(gpu, &data, i == first ? excess : 0, l2_bytes);
+        warm_sectors(gpu, &data, i == first ? excess : 0, dirty_bytes);
     }
 }
 

@@ -34,12 +34,11 @@ struct features {
 
 /* Follows an application's blocks in the order of the trace. */
 struct profiler {
-    uint64_t
-        small_grid; /* this many of the kernel's blocks can start at once, on the SMs in turn */
     struct recency *history;
     const struct trace_header *kernel;
     uint64_t blocks; /* of the application so far */
     uint64_t blocks_before_kernel;
+    uint64_t small_grid; /* this many of the kernel's blocks start at once, on the SMs in turn */
     struct code code;
     bool is_out_of_memory;
 

@@ -82,6 +82,34 @@ loop() {
     [[ $output == *'larger --sms'* ]]
 }
 
+# STEPS [LAST_STEPS]. 29 waves for --sms 1, of blocks that mostly compute. The last can take longer.
+even_kernel() {
+    workload even 464 4 1 'load(0, "R2", "R2", id * 32, 0)
+        for (i = 0; i < (block < blocks - 1 ? '"$1 : ${2:-$1}"'); i++) op(16, "1 R" (4 + i % 4) " FFMA 2 R2 R3 0")'
+}
+
+@test "one segment stands for a long and even kernel, and the rest still warms the next" {
+    { even_kernel 260 && workload next 4 4 1 'load(0, "R2", "R2", (1855 - id) * 32, 0)' |
+        sed 's/^-kernel id = 1/-kernel id = 2/'; } >whole
+    trace-sample --sms 1 -e 10 whole >small
+    [[ $(trace-split -k 1 small | grep -c BEGIN_TB) -eq 41 ]]
+    gpu=(-g SM7_QV100 -s gpgpu_n_clusters=1)
+    gpusim-run "${gpu[@]}" whole >whole.csv
+    gpusim-run "${gpu[@]}" small >small.csv
+    within "$(totals cycles small.csv)" "$(totals cycles whole.csv)" "$(totals cycles.error small.csv)"
+    [[ $(totals warp_insts,blocks small.csv) == "$(totals warp_insts,blocks whole.csv)" ]]
+    [[ $(totals l2.accesses,l2.misses -k 2 small.csv) == 16,0 ]]
+}
+
+@test "a long kernel keeps its ends if its waves are brief, or a block there outlasts the rest" {
+    for steps in 200 '260 2600'; do
+        # shellcheck disable=SC2086 # one or two arguments
+        even_kernel $steps | trace-sample --sms 1 -e 10 >small
+        [[ $(grep -cE 'thread block = (0|463),' small) -eq 2 ]]
+        [[ $(grep -c BEGIN_TB small) -eq 80 ]]
+    done
+}
+
 @test "an estimate cannot pass for a whole run" {
     loop 12 | trace-sample >small
     gpusim-run -g SM7_QV100 small >records

@@ -344,23 +344,58 @@ static double dram_cycles(double sectors, uint32_t gpu)
     return sectors * SMS_A_SECTOR / sms[gpu];
 }
 
-/* The limits are added, where a real GPU would overlap them, so that a change in any one shows. */
-static double time_on(uint32_t gpu, const struct profiler *profiler, const struct profile *profile,
-                      const double traffic[REUSE_CLASSES])
+/* The time that the blocks' latencies take, on a GPU that is kept full. */
+static double latency_cycles(uint32_t gpu, const struct profiler *profiler,
+                             const struct profile *profile)
+{
+    const double resident = sms[gpu] * profile_blocks_per_sm(profiler->kernel);
+    return (double)profile->block_cycles[gpu] / resident;
+}
+
+/* The time that one SM would take over all the instructions. */
+static double work_cycles(const struct profile *profile)
 {
     enum { SCHEDULERS = 4 };
-    const double resident = sms[gpu] * profile_blocks_per_sm(profiler->kernel);
+    return (double)profile->issue_cycles / SCHEDULERS + (double)profile->access_cycles;
+}
+
+/* Each sector counts once for every size of L2 in which it misses. */
+static double misses_in_all_sizes(const double traffic[REUSE_CLASSES])
+{
+    double misses = 0;
+    for (uint32_t reuse = CLASSES_A_GPU; reuse < REUSE_CLASSES; reuse++)
+        misses += traffic[reuse] * (reuse + 1 - CLASSES_A_GPU);
+    return misses;
+}
+
+/* The times are rough, so all shows once DRAM takes a third as long as the other limits. At half
+ * that load, hardly any does. */
+double profile_exposure(const struct profiler *profiler, const struct profile *profile)
+{
+    enum { L2_SIZES = REUSE_CLASSES - CLASSES_A_GPU };
+    double traffic[REUSE_CLASSES] = {0};
+    count_traffic(profiler, profile, traffic);
+    const double dram = dram_cycles(misses_in_all_sizes(traffic) / L2_SIZES, CLIFF_GPU);
+    const double others =
+        fmax(latency_cycles(CLIFF_GPU, profiler, profile), work_cycles(profile) / sms[CLIFF_GPU]);
+    return 3 * dram < others ? pow(3 * dram / others, 4) : FULL_EXPOSURE;
+}
+
+/* The limits are added, where a real GPU would overlap them, so that a change in any one shows. */
+static double time_on(uint32_t gpu, const struct profiler *profiler, const struct profile *profile,
+                      const double traffic[REUSE_CLASSES], double exposure)
+{
     const double latency =
-        fmax((double)profile->longest_block[gpu], (double)profile->block_cycles[gpu] / resident);
-    const double work = (double)profile->issue_cycles / SCHEDULERS + (double)profile->access_cycles;
+        fmax((double)profile->longest_block[gpu], latency_cycles(gpu, profiler, profile));
     double misses = 0;
     for (uint32_t reuse = 0; reuse < REUSE_CLASSES; reuse++)
         misses += traffic[reuse] * missed(reuse, gpu) / CLASSES_A_GPU;
-    return latency + (double)profile->fetch_cycles[gpu] + dram_cycles(misses, gpu) +
-           work / (double)max_u64(min_u64(profile->blocks, sms[gpu]), 1);
+    return latency + (double)profile->fetch_cycles[gpu] + exposure * dram_cycles(misses, gpu) +
+           work_cycles(profile) / (double)max_u64(min_u64(profile->blocks, sms[gpu]), 1);
 }
 
-struct features profile_features(const struct profiler *profiler, const struct profile *profile)
+struct features profile_features(const struct profiler *profiler, const struct profile *profile,
+                                 double exposure)
 {
     struct features features = {
         .values[FEATURE_INSTS] = (double)profile->warp_insts,
@@ -369,16 +404,14 @@ struct features profile_features(const struct profiler *profiler, const struct p
     double traffic[REUSE_CLASSES] = {0};
     count_traffic(profiler, profile, traffic);
     for (uint32_t gpu = 0; gpu < PROFILE_GPUS; gpu++)
-        features.values[gpu] = time_on(gpu, profiler, profile, traffic);
+        features.values[gpu] = time_on(gpu, profiler, profile, traffic, exposure);
 
     double sectors = 0;
-    double classes = 0;
-    for (uint32_t reuse = CLASSES_A_GPU; reuse < REUSE_CLASSES; reuse++) {
+    for (uint32_t reuse = CLASSES_A_GPU; reuse < REUSE_CLASSES; reuse++)
         sectors += traffic[reuse];
-        classes += traffic[reuse] * (reuse + 1 - CLASSES_A_GPU);
-    }
     const double share = dram_cycles(sectors, CLIFF_GPU) / fmax(features.values[CLIFF_GPU], 1);
-    features.memory_bound = fmin(2 * share, 1);
-    features.values[FEATURE_CLIFF] = features.memory_bound * dram_cycles(classes, CLIFF_GPU);
+    features.memory_bound = exposure * fmin(2 * share, 1);
+    features.values[FEATURE_CLIFF] =
+        features.memory_bound * dram_cycles(misses_in_all_sizes(traffic), CLIFF_GPU);
     return features;
 }

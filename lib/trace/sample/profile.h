@@ -68,7 +68,13 @@ void profile_block(struct profiler *profiler, const struct trace_block *block,
 
 void profile_add(struct profile *total, const struct profile *part);
 
-struct features profile_features(const struct profiler *profiler, const struct profile *profile);
+/* DRAM that is mostly idle hides behind the other limits of a GPU that is kept full. The exposure
+ * is how much of its time shows, from 0 to 1. */
+#define FULL_EXPOSURE 1.0
+double profile_exposure(const struct profiler *profiler, const struct profile *profile);
+
+struct features profile_features(const struct profiler *profiler, const struct profile *profile,
+                                 double exposure);
 
 /* The most blocks of the kernel that an SM of any GPU holds at once. */
 uint32_t profile_blocks_per_sm(const struct trace_header *kernel);

@@ -125,7 +125,7 @@ static bool add_block(void *context, const struct trace_block *block, struct err
     const struct trace_header *kernel = sampler->profiler.kernel;
     const bool is_first = sampler->profiler.blocks == sampler->unit.blocks_before;
     if (is_first && segments_suit(kernel, block, options->sms) &&
-        !segments_begin(&sampler->segments, &sampler->profiler, options->sms,
+        !segments_begin(&sampler->segments, &sampler->profiler, block, options->sms,
                         goal_for(options, segment_noise), error))
         return false;
     if (sampler->segments.profiler)
@@ -174,7 +174,7 @@ static bool end_kernel(void *context, struct error *error)
         return FAIL_NO_MEMORY(error);
     const struct offer offer = {
         .family = family_of(sampler),
-        .features = profile_features(&sampler->profiler, profile),
+        .features = profile_features(&sampler->profiler, profile, FULL_EXPOSURE),
         .cost = segments->profiler ? segments->kept_insts : profile->warp_insts,
         .number = (uint32_t)sampler->spool.count,
     };

@@ -49,7 +49,7 @@ static struct extent write_runs(struct spool *spool, const struct warm_runs *run
     return (struct extent){start, spool_position(spool)};
 }
 
-static bool take_skipped(struct spool *spool, struct error *error)
+bool spool_take_skipped(struct spool *spool, struct error *error)
 {
     spool->runs.count = 0;
     const bool ok = recency_take(spool->skipped, MARK_KERNEL, &spool->runs);
@@ -63,7 +63,7 @@ bool spool_keep(struct spool *spool, struct spooled unit, const struct warm_runs
     if (!ARRAY_RESERVE(spool->units, spool->unit_capacity, spool->count + 1) ||
         !ARRAY_RESERVE(spool->choices, spool->choice_capacity, spool->count + 1))
         return FAIL_NO_MEMORY(error);
-    if (!take_skipped(spool, error))
+    if (!spool_take_skipped(spool, error))
         return false;
     unit.before = write_runs(spool, &spool->runs);
     unit.own = write_runs(spool, runs);
@@ -100,13 +100,18 @@ static bool apply_runs(struct spool *spool, struct extent extent, struct error *
     return true;
 }
 
+bool spool_skip(struct spool *spool, size_t unit, struct error *error)
+{
+    return apply_runs(spool, spool->units[unit].own, error);
+}
+
 bool spool_gather(struct spool *spool, size_t unit, struct error *error)
 {
     if (unit == 0)
         recency_clear(spool->skipped); /* nothing follows what came after the last candidate */
     return apply_runs(spool, spool->units[unit].before, error) &&
-           (spool->choices[unit].kept ? take_skipped(spool, error)
-                                      : apply_runs(spool, spool->units[unit].own, error));
+           (spool->choices[unit].kept ? spool_take_skipped(spool, error)
+                                      : spool_skip(spool, unit, error));
 }
 
 bool spool_copy(struct spool *spool, struct extent extent, FILE *to, struct error *error)

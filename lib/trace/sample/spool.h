@@ -14,6 +14,7 @@ struct spooled {
     struct extent before; /* the runs of the units that were dropped since the last candidate */
     struct extent own;    /* its own runs, in case it is dropped too */
     uint64_t blocks_before, blocks;
+    uint64_t lone_end; /* of a segment's text, if it comes to stand alone */
 };
 
 struct spool {
@@ -41,6 +42,12 @@ MUST_CHECK bool spool_drop(struct spool *spool, const struct warm_runs *runs, st
 /* Call for each unit in turn, once the choices are made. For one that is kept, it leaves in `runs`
  * what was touched since the last that was. */
 MUST_CHECK bool spool_gather(struct spool *spool, size_t unit, struct error *error);
+
+/* Counts what a unit touched as skipped. spool_gather does so for each that is not kept. */
+MUST_CHECK bool spool_skip(struct spool *spool, size_t unit, struct error *error);
+
+/* After the last unit: leaves in `runs` what has been touched since the last that was kept. */
+MUST_CHECK bool spool_take_skipped(struct spool *spool, struct error *error);
 
 MUST_CHECK bool spool_copy(struct spool *spool, struct extent extent, FILE *to,
                            struct error *error);

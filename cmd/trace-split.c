@@ -5,8 +5,11 @@
 
 #include <stdlib.h>
 
-enum { NAME = CLI_LONG_ONLY, BLOCKS, FORMAT, EACH, WARM, MEMORY };
+enum { NAME = CLI_LONG_ONLY, BLOCKS, FORMAT, EACH, WARM, LEAD_IN, MEMORY };
 enum { MAX_MEMORY_MIB = 4000 };
+
+/* A kernel that streams data fills any L2 in fewer, and they take a few seconds to simulate. */
+enum { DEFAULT_LEAD_IN_INSTS = 5000000 };
 
 struct settings {
     struct trace_selection selection;
@@ -26,6 +29,7 @@ static const struct cli_option options[] = {
     {FORMAT, "format", "FORMAT", "with -d: text (default), compact, xz, zstd, tracez"},
     {EACH, "each", NULL, "with -d: a runnable directory for each kernel"},
     {WARM, "warm", NULL, "let the kernels before a kept one warm its caches"},
+    {LEAD_IN, "lead-in", "INSTS", "--warm, with lead-ins this long (default 5000000)"},
     {MEMORY, "memory", "MIB", "group raw kernels in this much memory (default 256)"},
     {0},
 };
@@ -63,6 +67,10 @@ static bool apply(void *context, int key, const char *argument, struct error *er
     case WARM:
         settings->selection.warms = true;
         return true;
+    case LEAD_IN:
+        settings->selection.warms = true;
+        return cli_number("--lead-in", argument, 0, UINT64_MAX, &settings->selection.lead_in_insts,
+                          error);
     case MEMORY:
         if (!cli_number("--memory", argument, 1, MAX_MEMORY_MIB, &mebibytes, error))
             return false;
@@ -124,7 +132,7 @@ static bool execute(const struct settings *settings, struct cli *cli)
 int main(int argc, char **argv)
 {
     struct cli cli;
-    struct settings settings = {0};
+    struct settings settings = {.selection.lead_in_insts = DEFAULT_LEAD_IN_INSTS};
     if (cli_start(&cli, &program, argc, argv, &settings))
         execute(&settings, &cli);
     if (settings.selection.name)

@@ -157,3 +157,62 @@ even_kernel() {
     [ "$(total sample)" -eq "$(total whole)" ]
     [ "$(total whole)" -gt 0 ]
 }
+
+# ID BLOCKS. Every warp reads its 4 KB of one array, and then writes as much of the kernel's own.
+copying_kernel() {
+    workload copy "$2" 4 16 'if (step < 8) load(16 * step, "R" (4 + step), "R2", (id * 8 + step) * 512, 16)
+        else op(16 * step, sprintf("0 STG.E 2 R2 R%d 4 1 0x7f1'"$1"'%08x 16", step - 4, (id * 8 + step - 8) * 512))' |
+        sed "s/^-kernel id = 1/-kernel id = $1/"
+}
+
+# Kernels 1, 3 and 4 each move 2 MB. Before 3 come a tiny kernel and a host copy.
+overflowing() {
+    copying_kernel 1 64
+    copying_kernel 2 1
+    echo MemcpyHtoD,0x7f2000000000,4096
+    copying_kernel 3 64
+    copying_kernel 4 64
+}
+
+L2_OF_1536K=(-g SM7_QV100 --label g --app a -s 'gpgpu_cache:dl2=S:32:128:6,L:B:m:L:P,A:192:4,32:0,32')
+
+@test "after a kernel that overflows the L2, a lead-in leaves the lines that a whole run does" {
+    overflowing >whole
+    gpusim-run "${L2_OF_1536K[@]}" whole >whole.csv
+    trace-split --warm --each -d parts whole
+    gpusim-run "${L2_OF_1536K[@]}" parts/* >parts.csv
+    within "$(totals cycles parts.csv)" "$(totals cycles whole.csv)" 0.01
+    [[ $(totals launches,warp_insts parts.csv) == "$(totals launches,warp_insts whole.csv)" ]]
+    [[ $(grep -h lead-in parts/*/kernelslist.g | xargs) == '../.lead-in-1.traceg ../.lead-in-3.traceg' ]]
+    trace-lint --strict parts/kernel-3 | grep -q '^lead-ins  *1'
+
+    reads=$(totals dram.reads -k 3 whole.csv)
+    within "$(totals dram.reads -k 3 parts.csv)" "$reads" 0.01
+    within "$(trace-split --warm -k 3 whole | gpusim-run "${L2_OF_1536K[@]}" | totals dram.reads)" "$reads" 0.01
+    run ! within "$(trace-split --lead-in 0 -k 3 whole | gpusim-run "${L2_OF_1536K[@]}" | totals dram.reads)" "$reads" 0.1
+}
+
+@test "a lead-in is the end of a kernel that is too long, after a record of the rest" {
+    overflowing >whole
+    trace-split --lead-in $((48 * 4 * 17)) -k 4 whole >picked
+    [[ $(grep -c BEGIN_TB picked) -eq $((48 + 64)) ]]
+    [[ $(grep -m 1 'thread block' picked) == *' 16,0,0' ]]
+    grep -q "^#gpusim warm-blocks $((64 + 1 + 16))$" picked
+    sed '/^-lead in/q' picked | grep -q ' 7f1300000000,'
+}
+
+@test "a lead-in keeps through every form, and is in no results" {
+    overflowing | trace-split --warm -k 4 >picked
+    gpusim-run "${L2_OF_1536K[@]}" --detail sm picked >picked.csv
+    [[ $(stat-merge -s cycles picked.csv | cut -d , -f 3 | sort -u | xargs) == '4 kernel' ]]
+    [[ $(trace-classify picked | totals warp_insts) == "$(totals warp_insts picked.csv)" ]]
+    for format in text compact tracez; do
+        trace-split -d $format --format $format picked
+        [[ $(grep -c ^kernel $format/kernelslist.g) -eq 1 ]]
+        gpusim-run "${L2_OF_1536K[@]}" --detail sm $format | cmp - picked.csv
+    done
+    [[ $(trace-split --warm picked | grep -c '^-lead in') -eq 1 ]]
+    gpusim-run "${L2_OF_1536K[@]}" --detail sm --checkpoint saved picked | cmp - picked.csv
+    run -2 gpusim-run -g SM7_QV100 --format gpgpusim picked
+    [[ $output == *'--lead-in 0'* ]]
+}

@@ -73,6 +73,8 @@ static void pass_model_warning(void *context, const char *check, struct position
 static bool pass_report(void *context, const struct gpu_report *report, struct error *error)
 {
     struct run *run = context;
+    if (report->kernel->is_lead_in)
+        return true;
     clear_terminal(run);
     if (strcmp(report->scope, "gpu") == 0) {
         progress_next_kernel(&run->progress);
@@ -267,18 +269,33 @@ static bool take_copy_or_warm(struct run *run, const struct trace_command *comma
 
 static bool suits_format(const struct run *run, const struct trace_header *kernel)
 {
-    return !kernel->sample.weight || run->options->format != &run_format_log ||
+    const struct position where = {kernel->file, kernel->line};
+    if (run->options->format != &run_format_log)
+        return true;
+    if (kernel->is_lead_in)
+        return FAIL(run->error, STATUS_USAGE, where,
+                    "Accel-Sim's log would count this lead-in in its totals; add --format csv, or "
+                    "split the trace with --lead-in 0");
+    return !kernel->sample.weight ||
            FAIL(
-               run->error, STATUS_USAGE, (struct position){kernel->file, kernel->line},
+               run->error, STATUS_USAGE, where,
                "Accel-Sim's log has no place for the weights of a sampled trace; add --format csv");
+}
+
+/* A lead-in must be over before the kernel that it is for begins, whatever their streams. */
+static bool simulate(struct run *run, struct trace_kernel *kernel)
+{
+    struct engine *engine = run->simulator->engine;
+    if (trace_kernel_header(kernel)->is_lead_in)
+        return engine_launch(engine, kernel, run->error) && engine_finish(engine, run->error);
+    run->unreported_kernels++;
+    return engine_launch(engine, kernel, run->error);
 }
 
 static bool launch(struct run *run, struct trace_kernel *kernel)
 {
-    if (!checkpoint_is_ahead(run->checkpoint)) {
-        run->unreported_kernels++;
-        return engine_launch(run->simulator->engine, kernel, run->error);
-    }
+    if (!checkpoint_is_ahead(run->checkpoint))
+        return simulate(run, kernel);
     bool is_kept = false;
     const bool ok = checkpoint_pass_kernel(run->checkpoint, kernel, &is_kept, run->error);
     run->unreported_kernels += is_kept;

@@ -108,7 +108,7 @@ static bool begin_kernel(void *context, const struct trace_header *kernel, bool 
     memset(classifier->ops_by_lanes, 0, sizeof classifier->ops_by_lanes);
     sparse_set_clear(&classifier->traffic.footprint);
     classifier->traffic = (struct traffic){0};
-    *is_wanted = true;
+    *is_wanted = !kernel->is_lead_in;
     return true;
 }
 

@@ -58,6 +58,7 @@ static const struct key {
     {"local mem base_addr", ADDRESS, FIELD(local_base)},
     {"accelsim tracer version", VERSION, FIELD(tracer_version)},
     {"enable lineinfo", FLAG, FIELD(has_source_lines)},
+    {LEAD_IN_KEY, FLAG, FIELD(is_lead_in)},
     {"sample weight", COUNT_64, FIELD(sample.weight)},
     {"sample group", COUNT_64, FIELD(sample.group)},
     {"sample launches", COUNT_64, FIELD(sample.launches)},
@@ -115,7 +116,7 @@ static bool parse_value(struct kept_header *header, const struct key *key, struc
     case STRETCHES:
         return trace_parse_stretches(text, field);
     case FLAG:
-        header->fields.has_source_lines = span_is(text, "1");
+        *(bool *)field = span_is(text, "1");
         return span_is(text, "1") || span_is(text, "0");
     case PERCENTAGE:
         header->fields.has_carve_out = span_decimal(text, &value) && value <= 100;

@@ -13,6 +13,8 @@ struct trace_sink {
     bool (*commands)(struct trace_sink *sink, const char *lines, struct error *error);
     /* Where each kernel gets all the commands before it: those so far are no longer needed. */
     bool (*forget_commands)(struct trace_sink *sink, struct error *error);
+    /* There too: what follows, up to the next kernel that is no lead-in, is for that one alone. */
+    void (*stop_sharing)(struct trace_sink *sink);
     /* `blocks` is as in trace_write_header. The header must last through end_kernel. */
     bool (*begin_kernel)(struct trace_sink *sink, const struct trace_header *kernel,
                          uint64_t blocks, struct error *error);

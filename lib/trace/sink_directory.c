@@ -46,6 +46,8 @@ struct directory_sink {
     FILE *earlier; /* the commands that have left `list` */
     uint32_t earlier_files;
     uint64_t earlier_count, listed_count;
+    bool has_stopped_sharing;
+    size_t shared_size; /* then, the part of `list` that later kernels get too */
 
     uint64_t kernel_count;
     const struct trace_header *kernel;
@@ -171,6 +173,8 @@ static bool commands(struct trace_sink *sink, const char *lines, struct error *e
             line.end = span_field(&fields, ',').end;
         if (!append(directory, line))
             return FAIL_NO_MEMORY(error);
+        if (directory->has_stopped_sharing)
+            continue;
         directory->listed_count++;
         while (directory->each && (directory->listed_count > COMMANDS_SPELT_OUT ||
                                    directory->list_size > BYTES_SPELT_OUT))
@@ -187,18 +191,34 @@ static bool forget_commands(struct trace_sink *sink, struct error *error)
     return finish(&directory->earlier) || output_directory_fail(directory->output, error);
 }
 
+static void stop_sharing(struct trace_sink *sink)
+{
+    struct directory_sink *directory = (struct directory_sink *)sink;
+    if (!directory->has_stopped_sharing)
+        directory->shared_size = directory->list_size;
+    directory->has_stopped_sharing = true;
+}
+
+static bool gets_own_directory(const struct directory_sink *directory)
+{
+    return directory->each && !directory->kernel->is_lead_in;
+}
+
 static const char *kernel_path(const struct directory_sink *directory, char path[NAME_SIZE])
 {
-    snprintf(path, NAME_SIZE, "%s/%s%s", directory->each ? directory->stem : ".", directory->stem,
-             formats[directory->format].suffix);
+    snprintf(path, NAME_SIZE, "%s/%s%s", gets_own_directory(directory) ? directory->stem : ".",
+             directory->stem, formats[directory->format].suffix);
     return path;
 }
 
+/* Accel-Sim runs only files whose names start with "kernel", so it passes over a lead-in. */
 static void name_kernel(struct directory_sink *directory)
 {
     char path[NAME_SIZE];
+    const char *lead_in = directory->each ? ".lead-in" : "lead-in";
     const int size =
-        snprintf(directory->stem, STEM_SIZE, "kernel-%" PRIu64 "%s%s", directory->kernel->id,
+        snprintf(directory->stem, STEM_SIZE, "%s-%" PRIu64 "%s%s",
+                 directory->kernel->is_lead_in ? lead_in : "kernel", directory->kernel->id,
                  *directory->context ? "-" : "", directory->context);
     directory->kernel_count++;
     if (exists(directory, kernel_path(directory, path))) /* two applications may use one id */
@@ -213,7 +233,7 @@ static bool begin_kernel(struct trace_sink *sink, const struct trace_header *ker
     char path[NAME_SIZE];
     directory->kernel = kernel;
     name_kernel(directory);
-    if (!directory->each || output_directory_make(directory->output, directory->stem))
+    if (!gets_own_directory(directory) || output_directory_make(directory->output, directory->stem))
         directory->file = output_directory_create(directory->output, kernel_path(directory, path));
     if (!directory->file)
         return output_directory_fail(directory->output, error);
@@ -251,22 +271,34 @@ static bool close_kernel_file(struct directory_sink *directory)
     return ok;
 }
 
+/* With `each`, a lead-in lies beside the kernels' directories. */
+static bool list_kernel(struct directory_sink *directory)
+{
+    char path[NAME_SIZE];
+    char line[NAME_SIZE];
+    const bool is_outside = directory->each && !gets_own_directory(directory);
+    snprintf(line, sizeof line, "%s%s", is_outside ? "../" : "",
+             basename(kernel_path(directory, path)));
+    return append(directory, span_of(line));
+}
+
 static bool end_kernel(struct trace_sink *sink, struct error *error)
 {
     struct directory_sink *directory = (struct directory_sink *)sink;
     char path[NAME_SIZE];
-    const size_t host_commands_size = directory->list_size;
-    if (!close_kernel_file(directory) ||
-        !append(directory, span_of(basename(kernel_path(directory, path)))))
+    if (directory->each)
+        stop_sharing(sink);
+    if (!close_kernel_file(directory) || !list_kernel(directory))
         return output_directory_fail(directory->output, error);
-    if (!directory->each)
+    if (!gets_own_directory(directory))
         return true;
     snprintf(path, sizeof path, "%s/kernelslist.g", directory->stem);
     if (!directory->index)
         directory->index = output_directory_create(directory->output, ".index");
     const bool ok = directory->index && write_list(directory, path) &&
                     fprintf(directory->index, "%s\t%s\n", directory->stem, directory->app) > 0;
-    directory->list_size = host_commands_size;
+    directory->list_size = directory->shared_size;
+    directory->has_stopped_sharing = false;
     return ok || output_directory_fail(directory->output, error);
 }
 
@@ -298,8 +330,8 @@ struct trace_sink *trace_directory_sink(struct output_directory *output, enum tr
         return NULL;
     }
     *directory = (struct directory_sink){
-        .sink = {begin_app, commands, each ? forget_commands : NULL, begin_kernel, write_block,
-                 end_kernel, close_directory},
+        .sink = {begin_app, commands, each ? forget_commands : NULL, each ? stop_sharing : NULL,
+                 begin_kernel, write_block, end_kernel, close_directory},
         .output = output,
         .format = format,
         .each = each,

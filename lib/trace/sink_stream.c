@@ -71,7 +71,8 @@ struct trace_sink *trace_stream_sink(struct output *output, struct error *error)
         return NULL;
     }
     *stream = (struct stream_sink){
-        .sink = {begin_app, commands, NULL, begin_kernel, write_block, end_kernel, close_stream},
+        .sink = {begin_app, commands, NULL, NULL, begin_kernel, write_block, end_kernel,
+                 close_stream},
         .output = output,
     };
     return &stream->sink;

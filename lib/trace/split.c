@@ -49,36 +49,29 @@ static bool take_command(void *context, const struct trace_command *command, str
     return !splitter->is_out_of_memory || FAIL_NO_MEMORY(error);
 }
 
-static bool write_warming(struct splitter *splitter, struct error *error)
-{
-    struct trace_sink *sink = splitter->sink;
-    bool replaces = false;
-    char *text = warmer_text(splitter->warmer, &replaces);
-    const bool ok = (text || FAIL_NO_MEMORY(error)) &&
-                    (!replaces || sink->forget_commands(sink, error)) &&
-                    sink->commands(sink, text, error);
-    free(text);
-    return ok;
-}
-
-static bool release_held(struct splitter *splitter, struct error *error)
+static bool release_app(struct splitter *splitter, struct error *error)
 {
     struct trace_sink *sink = splitter->sink;
     const bool ok = (!splitter->is_out_of_memory || FAIL_NO_MEMORY(error)) &&
-                    (!splitter->app || sink->begin_app(sink, splitter->app, error)) &&
-                    (!splitter->warmer || !splitter->is_picked || write_warming(splitter, error)) &&
-                    (!splitter->commands_size || sink->commands(sink, splitter->commands, error));
+                    (!splitter->app || sink->begin_app(sink, splitter->app, error));
     splitter->has_written |= splitter->app != NULL;
     free(splitter->app);
     splitter->app = NULL;
+    return ok;
+}
+
+static bool release_commands(struct splitter *splitter, struct error *error)
+{
+    struct trace_sink *sink = splitter->sink;
+    const bool ok = !splitter->commands_size || sink->commands(sink, splitter->commands, error);
     splitter->commands_size = 0;
     return ok;
 }
 
 static bool end_app(struct splitter *splitter, struct error *error)
 {
-    splitter->is_picked = false;
-    return !selects_all(splitter->selection) || release_held(splitter, error);
+    return !selects_all(splitter->selection) ||
+           (release_app(splitter, error) && release_commands(splitter, error));
 }
 
 static bool begin_app(void *context, const char *name, struct error *error)
@@ -91,8 +84,19 @@ static bool begin_app(void *context, const char *name, struct error *error)
     splitter->commands_size = 0;
     warmer_destroy(splitter->warmer);
     const bool warms = splitter->selection->warms;
-    splitter->warmer = warms ? warmer_create(splitter->sink->forget_commands != NULL) : NULL;
+    splitter->warmer =
+        warms ? warmer_create(splitter->sink, splitter->selection->lead_in_insts) : NULL;
     return (splitter->app && (splitter->warmer || !warms)) || FAIL_NO_MEMORY(error);
+}
+
+/* A lead-in stays only where the trace is copied as it is. It would make no job of its own. */
+static bool picks(const struct splitter *splitter, const struct trace_header *kernel)
+{
+    const struct trace_selection *selection = splitter->selection;
+    if (kernel->is_lead_in)
+        return selects_all(selection) && !selection->warms && !splitter->sink->forget_commands;
+    return ranges_have(&selection->kernels, kernel->id) &&
+           (!selection->name || regexec(selection->name, kernel->name, 0, NULL, 0) == 0);
 }
 
 static bool begin_kernel(void *context, const struct trace_header *kernel, bool *is_wanted,
@@ -101,14 +105,10 @@ static bool begin_kernel(void *context, const struct trace_header *kernel, bool 
     struct splitter *splitter = context;
     const struct trace_selection *selection = splitter->selection;
     const uint64_t blocks = ranges_count_below(&selection->blocks, trace_volume(kernel->grid));
-    splitter->is_picked =
-        blocks && ranges_have(&selection->kernels, kernel->id) &&
-        (!selection->name || regexec(selection->name, kernel->name, 0, NULL, 0) == 0);
+    splitter->is_picked = blocks && picks(splitter, kernel);
     *is_wanted = splitter->is_picked || splitter->warmer;
-    if (splitter->warmer)
-        warmer_begin_kernel(splitter->warmer, kernel);
     if (!splitter->is_picked)
-        return true;
+        return !splitter->warmer || warmer_begin_kernel(splitter->warmer, kernel, false, error);
     if (blocks < trace_volume(kernel->grid) && kernel->sample.weight)
         return FAIL(error, STATUS_USAGE, (struct position){kernel->file, kernel->line},
                     "part of a sampled kernel would stand for nothing; use --blocks on the whole "
@@ -118,7 +118,9 @@ static bool begin_kernel(void *context, const struct trace_header *kernel, bool 
                     "--blocks can keep at most 2^31 - 1 blocks of a kernel; close its ranges");
     splitter->kernel = kernel;
     splitter->blocks_read = 0;
-    return release_held(splitter, error) &&
+    return release_app(splitter, error) &&
+           (!splitter->warmer || warmer_begin_kernel(splitter->warmer, kernel, true, error)) &&
+           release_commands(splitter, error) &&
            splitter->sink->begin_kernel(splitter->sink, kernel, blocks, error);
 }
 
@@ -126,8 +128,8 @@ static bool copy_block(void *context, const struct trace_block *block, struct er
 {
     struct splitter *splitter = context;
     const struct trace_header *kernel = splitter->kernel;
-    if (splitter->warmer)
-        warmer_block(splitter->warmer, block);
+    if (splitter->warmer && !warmer_block(splitter->warmer, block, error))
+        return false;
     if (!splitter->is_picked)
         return true;
     /* After an earlier selection, ids no longer say how many blocks a range holds. */
@@ -141,8 +143,8 @@ static bool copy_block(void *context, const struct trace_block *block, struct er
 static bool end_kernel(void *context, struct error *error)
 {
     struct splitter *splitter = context;
-    if (splitter->warmer && !warmer_end_kernel(splitter->warmer, splitter->is_picked))
-        return FAIL_NO_MEMORY(error);
+    if (splitter->warmer && !warmer_end_kernel(splitter->warmer, error))
+        return false;
     if (splitter->is_picked)
         return splitter->sink->end_kernel(splitter->sink, error);
     splitter->commands_size = 0; /* they are part of the warming now */

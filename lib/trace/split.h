@@ -13,8 +13,9 @@ struct trace_selection {
     struct ranges kernels;
     const regex_t *name;
     struct ranges blocks;
-    bool warms;        /* what is left out still warms the caches */
-    size_t raw_budget; /* as in trace_options */
+    bool warms;             /* what is left out still warms the caches */
+    uint64_t lead_in_insts; /* with `warms`: the warp instructions that a lead-in may have */
+    size_t raw_budget;      /* as in trace_options */
 };
 
 /* Closes the sink, whatever the result. */

@@ -25,6 +25,7 @@ void trace_summary_add(struct summary *summary, const struct trace_header *kerne
         summary->oldest_binary = kernel->binary_version;
     if (kernel->binary_version > summary->newest_binary)
         summary->newest_binary = kernel->binary_version;
+    summary->lead_ins += kernel->is_lead_in;
     summary->blocks += blocks;
     summary->warp_insts += warp_insts;
 
@@ -61,6 +62,8 @@ void trace_summary_print(const struct summary *summary, FILE *file)
     fprintf(file, "kernels       %" PRIu64 "\n", summary->kernels);
     if (!summary->kernels)
         return;
+    if (summary->lead_ins)
+        fprintf(file, "lead-ins      %" PRIu64 " of those\n", summary->lead_ins);
     fprintf(file, "blocks        %" PRIu64 "\n", summary->blocks);
     fprintf(file, "instructions  %" PRIu64 " by warp, %" PRIu64 " by thread\n", summary->warp_insts,
             summary->thread_insts);

@@ -17,6 +17,7 @@ struct summary {
     uint64_t thread_insts;
 
     uint64_t kernels;
+    uint64_t lead_ins; /* among them */
     uint64_t blocks;
     uint64_t warp_insts;
     bool is_sampled;

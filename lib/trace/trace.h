@@ -103,6 +103,8 @@ struct trace_block {
 #define AFTER_KEY "after kernels"
 #define CARVE_OUT_KEY "shmem carveout"
 
+#define LEAD_IN_KEY "lead in"
+
 enum trace_origin {
     ORIGIN_MACHINE_CODE,
     ORIGIN_PTX,
@@ -126,6 +128,7 @@ struct trace_header {
     uint32_t tracer_version; /* its integer part; 0 if the file declares none */
     enum trace_origin origin;
     bool has_source_lines;
+    bool is_lead_in; /* it runs only to warm the caches, and has no results */
     bool has_carve_out;
     uint32_t carve_out; /* that it prefers, as a percentage of the largest */
     struct trace_sample sample;

@@ -45,13 +45,6 @@ void cache_fetch_sector(struct cache *cache, const struct packet *read, uint64_t
 /* A hint that a request is on its way. It changes nothing. */
 void cache_expect(const struct cache *cache, const struct packet *request);
 
-/* The same for the reply to a read from the miss queue. */
-static inline void cache_expect_fill(const struct cache *cache, const struct packet *read)
-{
-    prefetch(mshr_entry(&cache->mshrs, read->tag));
-    mshr_expect(&cache->mshrs, read->address);
-}
-
 /* Takes a reply to a read from the miss queue. Returns the cycles that the fill port is busy. */
 uint32_t cache_fill(struct cache *cache, const struct packet *reply, uint64_t now);
 

@@ -107,9 +107,6 @@ void channel_cycle(struct channel *channel, uint64_t cycle, uint64_t now)
     if (queue_due(&channel->delayed) <= now && !dram_is_full(dram, queue_head(&channel->delayed))) {
         DEBUG_PACKET(channel->dram.probe, MEMORY_PARTITION_UNIT, "queues",
                      queue_head(&channel->delayed));
-        const struct packet *request = queue_pop(&channel->delayed);
-        if (request->flags & PACKET_L2_MISS)
-            cache_expect_fill(&channel->slices[position_of(channel, request->slice)].l2, request);
-        dram_enqueue(dram, request);
+        dram_enqueue(dram, queue_pop(&channel->delayed));
     }
 }

@@ -49,7 +49,8 @@ void footprint_of_cache(const struct cache *cache, struct preload_list *list)
 {
     const struct tags *tags = &cache->tags;
     PRELOAD_ITEMS(list, tags->sets, bit(tags->set_bits));
-    PRELOAD_ITEMS(list, tags->buckets, bit(tags->bucket_bits));
+    if (footprint_is_small(cache))
+        PRELOAD_ITEMS(list, tags->buckets, bit(tags->bucket_bits));
     PRELOAD_ITEMS(list, cache->mshrs.buckets, bit(cache->mshrs.bucket_bits));
     footprint_of_pool(&cache->mshrs.entries, list);
     footprint_of_pool(&cache->mshrs.waiters, list);
@@ -92,10 +93,10 @@ static void list_slice(const struct slice *slice, struct preload_list *list)
     PRELOAD_ITEMS(list, slice->counters->cache.outcomes, ACCESS_LOCAL_WRITE + 1);
     footprint_of_queue(&slice->far_requests, list);
     footprint_of_queue(&slice->far_replies, list);
-    if (!footprint_is_small(l2))
-        return;
-    footprint_of_cache(l2, list);
-    PRELOAD_ITEMS(list, l2->tags.lines, line_count(l2));
+    if (slice->has_l2)
+        footprint_of_cache(l2, list);
+    if (footprint_is_small(l2))
+        PRELOAD_ITEMS(list, l2->tags.lines, line_count(l2));
 }
 
 /* Of a large L2, only what the requests at the front of a queue will look for. */

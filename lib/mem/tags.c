@@ -217,6 +217,22 @@ static inline uint32_t first_unreserved(const struct tags *tags, const struct ra
     return number;
 }
 
+/* Of a set that has one. */
+static inline uint32_t highest_empty(struct tags *tags, uint32_t index)
+{
+    struct tag_set *set = &tags->sets[index];
+    while (set->top_full < set->lines &&
+           tags->lines[line_number(tags, index, tags->ways - set->top_full)].present)
+        set->top_full++;
+    const uint32_t way = tags->ways - set->top_full;
+    struct line *line = &tags->lines[line_number(tags, index, way)];
+    /* They are 0 already. Writing them before they are read spares the host a wait for a line that
+     * may never have been touched, and a second page fault. */
+    line->present = line->modified = 0;
+    prefetch(&tags->lines[line_number(tags, index, way - 1)]);
+    return line_number(tags, index, way);
+}
+
 uint32_t tags_victim(struct tags *tags, uint64_t tag)
 {
     const uint32_t index = tags_set_index(tags, tag);
@@ -224,13 +240,8 @@ uint32_t tags_victim(struct tags *tags, uint64_t tag)
         return victim_plain(tags, index);
 
     struct tag_set *set = &tags->sets[index];
-    if (set->lines < tags->ways) {
-        while (tags->lines[line_number(tags, index, tags->ways - set->top_full)].present)
-            set->top_full++;
-        const uint32_t way = tags->ways - set->top_full;
-        prefetch(&tags->lines[line_number(tags, index, way - 1)]);
-        return line_number(tags, index, way);
-    }
+    if (set->lines < tags->ways)
+        return highest_empty(tags, index);
     const uint32_t clean = first_unreserved(tags, &set->lists[0]);
     const uint32_t dirty =
         tags_dirty_lines_can_go(tags) ? first_unreserved(tags, &set->lists[1]) : NO_LINE;

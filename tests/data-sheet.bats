@@ -71,6 +71,12 @@ sheet=(-s gpusim_sms=84 -s gpusim_l1_kib=64 -s gpusim_l2_mib=6 -s gpusim_dram_gb
     sooner=$(last cycles "${ncu[@]}" -s gpusim_ncu_access_interval=80 loads.traceg)
     later=$(last cycles "${ncu[@]}" -s gpusim_ncu_access_interval=100 loads.traceg)
     [ $((later - sooner)) -eq $((10 * 20)) ]
+
+    # Blocks that were picked from a larger grid take their turns as they come.
+    workload loads 40 1 3 'load(0, "R2", "R2", 0, 4)' | trace-split --blocks 29-39 >picked
+    sooner=$(last cycles "${ncu[@]}" -s gpusim_ncu_access_interval=80 picked)
+    later=$(last cycles "${ncu[@]}" -s gpusim_ncu_access_interval=100 picked)
+    [ $((later - sooner)) -eq $((10 * 20)) ]
 }
 
 @test "profiler: ncu empties the L2 before each kernel, and adds its launch cost" {

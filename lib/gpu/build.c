@@ -18,7 +18,6 @@ static bool build_memory(struct gpu *gpu)
              slice_attach_policies(slice, policies);
         slice->flit_bytes = gpu->config.network.counted_flit_bytes;
         slice->l2.tags.plain = gpu->model.plain;
-        slice->is_basic &= !gpu->model.plain;
     }
     for (uint32_t i = 0; ok && i < config->channels; i++) {
         struct channel *channel = &gpu->channels[i];

@@ -26,8 +26,8 @@ bool slice_init(struct slice *slices, uint32_t id, const struct memory_config *c
 bool slice_attach_policies(struct slice *slice, struct unit_policies *policies)
 {
     slice->policies = policies->count ? policies : NULL;
-    slice->is_basic = !slice->policies && !slice->twin && slice->config->speedup == 1 &&
-                      !slice->config->fetches_pairs;
+    slice->is_basic = !policies->all->plain && !slice->policies && !slice->twin &&
+                      slice->config->speedup == 1 && !slice->config->fetches_pairs;
     return !slice->has_l2 ||
            cache_attach_policies(&slice->l2, policies, slice->counters, slice->config->l2.ways,
                                  slice->config->prefetch_queue);

@@ -52,11 +52,11 @@ static size_t shared_start(const struct intern *labels)
 static size_t shared_end(const struct intern *labels)
 {
     const char *first = intern_text(labels, 0);
-    for (const char *end = strchr(first + shared_start(labels), '+'); end;
-         end = strchr(end + 1, '+')) {
+    const size_t start = shared_start(labels);
+    for (const char *end = strchr(first + start, '+'); end; end = strchr(end + 1, '+')) {
         bool is_shared = true;
         for (uint32_t i = 1; i < labels->count; i++) {
-            const char *other = intern_text(labels, i) + shared_start(labels);
+            const char *other = intern_text(labels, i) + start;
             is_shared &= strlen(other) > strlen(end) &&
                          strcmp(other + strlen(other) - strlen(end), end) == 0;
         }

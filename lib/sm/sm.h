@@ -39,6 +39,7 @@ struct block {
     struct launch *launch;
     uint64_t slots; /* of its warps */
     uint64_t start; /* the GPU's cycle in which its warps begin; NEVER once they have */
+    uint64_t order; /* how many of its kernel's blocks were placed before it */
     uint8_t arrivals[BARRIERS];
     bool is_async; /* it has a part in Hopper's units */
 };

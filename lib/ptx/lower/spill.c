@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-
     MEMORY_COST = 4, /* against making a value again */
     SHORTEST = 16,   /* positions; sparing a register for less is no use */
     KEPT_FOR = 4,    /* operations for which a loaded copy serves again */

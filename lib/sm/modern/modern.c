@@ -108,7 +108,8 @@ static void list_footprint(const struct sm *sm, enum footprint_pass pass, struct
     PRELOAD_ITEMS(list, modern->sub_cores, sm->model->config.schedulers);
     FOR_EACH_BIT (slot, sm->running) {
         const struct modern_warp *warp = &modern->warps[slot];
-        preload_add_between(list, warp, &warp->registers[WARP_SIZE]);
+        preload_add(list, warp);
+        preload_add(list, &warp->registers[WARP_SIZE / 2]);
         preload_add(list, &warp->registers[NO_REGISTER]);
     }
 }

@@ -93,10 +93,7 @@ static inline uint64_t cold_access_cycles(struct sm *sm, const struct warp_inst 
     if (!interval || modern_of(sm)->accessed_code_id == block->launch->code_id)
         return 0;
     modern_of(sm)->accessed_code_id = block->launch->code_id;
-    const uint32_t *id = block->trace->id;
-    const uint32_t *grid = block->launch->header->grid;
-    const uint64_t place = id[0] + grid[0] * (id[1] + (uint64_t)grid[1] * id[2]);
-    return interval * (place % sm->model->sm_count);
+    return interval * (block->order % sm->model->sm_count);
 }
 
 /* The accesses are sectors, in order of address. */

@@ -146,6 +146,14 @@ static bool same_words(struct span a, struct span b)
     }
 }
 
+/* Most names differ at once, and a trace of small kernels spends much of its time on headers. */
+static bool is_key(struct span name, const char *key)
+{
+    if (span_is_empty(name) || *name.start != *key || name.end[-1] != key[strlen(key) - 1])
+        return false;
+    return span_is(name, key) || same_words(name, span_of(key));
+}
+
 static bool keep(struct kept_header *header, struct span text)
 {
     if (!ARRAY_RESERVE(header->text, header->text_capacity,
@@ -167,9 +175,9 @@ static bool keep_entry(struct kept_header *header, struct span key, struct span 
 /* Other tools may write these keys too, with values of their own. */
 static void note_origin(struct trace_header *fields, struct span name, struct span value)
 {
-    if (same_words(name, span_of("made from")) && span_is(value, "ptx"))
+    if (is_key(name, "made from") && span_is(value, "ptx"))
         fields->origin = ORIGIN_PTX;
-    if (same_words(name, span_of("nvbit version")) && span_is(value, "none"))
+    if (is_key(name, "nvbit version") && span_is(value, "none"))
         fields->origin = ORIGIN_PTX_VERSION_1;
 }
 
@@ -186,7 +194,7 @@ static bool parse_entry(struct kept_header *header, struct span line, uint64_t *
     struct span name = span_field(&line, '=');
     const struct span value = span_trim(line);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (!same_words(name, span_of(keys[i].name)))
+        if (!is_key(name, keys[i].name))
             continue;
         name = span_of(keys[i].name);
         if (*seen & bit(i))

@@ -67,13 +67,14 @@ loop() {
 }
 
 @test "a long kernel keeps a few waves, and every engine makes the same estimate" {
-    trace-synth -n 24 barrier >whole
+    trace-synth -n 72 barrier >whole
     trace-sample --sms 2 whole >small
-    [[ $(grep -c BEGIN_TB small) -lt 256 ]]
+    [[ $(grep -c BEGIN_TB small) -lt 768 ]]
     gpu=(-g SM7_QV100 -s gpgpu_n_clusters=2)
     gpusim-run "${gpu[@]}" whole >whole.csv
     gpusim-run "${gpu[@]}" small >small.csv
-    within "$(totals cycles small.csv)" "$(totals cycles whole.csv)" 0.03
+    within "$(totals cycles small.csv)" "$(totals cycles whole.csv)" 0.02
+    within "$(totals cycles small.csv)" "$(totals cycles whole.csv)" "$(totals cycles.error small.csv)"
     [[ $(totals warp_insts,blocks small.csv) == "$(totals warp_insts,blocks whole.csv)" ]]
     awk -F , '$6 == "issue.slots" { left += $7 } $6 ~ /^(stall\.|issue.used)/ { left -= $7 } END { exit left }' small.csv
     gpusim-run "${gpu[@]}" --engine plain small | cmp - small.csv
@@ -106,7 +107,7 @@ even_kernel() {
         # shellcheck disable=SC2086 # one or two arguments
         even_kernel $steps | trace-sample --sms 1 -e 10 >small
         [[ $(grep -cE 'thread block = (0|463),' small) -eq 2 ]]
-        [[ $(grep -c BEGIN_TB small) -eq 80 ]]
+        [[ $(grep -c BEGIN_TB small) -lt 232 ]]
     done
 }
 

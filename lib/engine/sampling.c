@@ -11,6 +11,15 @@
  * moments depend on the model alone, so every engine gives the same estimate. */
 enum { LOOKS_A_WAVE = 200, SHORTEST_GAP = 8, LONGEST_GAP = 256 };
 
+/* A stretch is timed in up to this many laps of whole waves, to see how steady its pace is. */
+enum { MOST_LAPS = 4 };
+
+struct laps {
+    uint32_t count;
+    uint64_t cycles, insts;  /* when the last ended */
+    double paces[MOST_LAPS]; /* cycles for each warp instruction */
+};
+
 struct sampled_kernel {
     const struct kernel *kernel;
     const struct trace_sample *sample;
@@ -23,6 +32,8 @@ struct sampled_kernel {
     size_t stretch;
     bool is_measuring;
     struct stat_values at_start;
+    struct laps laps;
+    double variance;          /* of the skipped blocks' cycles, by how the laps differ */
     double rates[STAT_COUNT]; /* for each warp instruction, in the last stretch measured */
     double extra[STAT_COUNT]; /* what the skipped blocks add */
 };
@@ -171,6 +182,45 @@ static void measure(struct sampled_kernel *cut, const struct stat_values *now)
         cut->rates[id] = ((double)now->count[id] - (double)start[id]) / (double)insts;
 }
 
+static void end_lap(struct laps *laps, const struct stat_values *now)
+{
+    const uint64_t cycles = now->count[STAT_CYCLES];
+    const uint64_t insts = now->count[STAT_WARP_INSTS];
+    laps->paces[laps->count++] =
+        (double)(cycles - laps->cycles) / (double)max_u64(insts - laps->insts, 1);
+    laps->cycles = cycles;
+    laps->insts = insts;
+}
+
+/* Of the laps' mean pace. */
+static double variance_of_pace(const struct laps *laps)
+{
+    double mean = 0;
+    double squares = 0;
+    for (uint32_t i = 0; i < laps->count; i++)
+        mean += laps->paces[i] / laps->count;
+    for (uint32_t i = 0; i < laps->count; i++)
+        squares += pow(laps->paces[i] - mean, 2);
+    return laps->count > 1 ? squares / (laps->count - 1) / laps->count : 0;
+}
+
+static void begin_stretch(struct sampled_kernel *cut, const struct stat_values *now)
+{
+    cut->at_start = *now;
+    cut->laps =
+        (struct laps){.cycles = now->count[STAT_CYCLES], .insts = now->count[STAT_WARP_INSTS]};
+    cut->is_measuring = true;
+}
+
+static void end_stretch(struct sampled_kernel *cut, const struct stat_values *now)
+{
+    const double skipped = (double)cut->sample->stretches[cut->stretch++].skipped;
+    measure(cut, now);
+    extend(cut, skipped);
+    cut->variance += variance_of_pace(&cut->laps) * skipped * skipped;
+    cut->is_measuring = false;
+}
+
 /* A stretch is measured over whole waves, so that blocks which run in step are in the same phase at
  * both ends. False if there is nothing to do yet. */
 static bool follow_stretches(struct sampled_kernel *cut, struct gpu *gpu)
@@ -178,18 +228,20 @@ static bool follow_stretches(struct sampled_kernel *cut, struct gpu *gpu)
     if (cut->stretch == cut->sample->stretch_count)
         return false;
     const struct trace_stretch *stretch = &cut->sample->stretches[cut->stretch];
-    const uint64_t measured = cut->is_measuring ? stretch->count / cut->wave * cut->wave : 0;
-    if (cut->position <= stretch->first + measured)
+    const uint64_t waves = stretch->count / cut->wave;
+    const uint64_t laps = max_u64(1, min_u64(waves, MOST_LAPS));
+    const uint64_t waves_due = cut->is_measuring ? waves * (cut->laps.count + 1) / laps : 0;
+    if (cut->position <= stretch->first + waves_due * cut->wave)
         return false;
     struct stat_values values;
     report_gather(gpu, cut->kernel, &values);
-    if (cut->is_measuring) {
-        measure(cut, &values);
-        extend(cut, (double)stretch->skipped);
-        cut->stretch++;
+    if (!cut->is_measuring) {
+        begin_stretch(cut, &values);
+        return true;
     }
-    cut->at_start = values;
-    cut->is_measuring = !cut->is_measuring;
+    end_lap(&cut->laps, &values);
+    if (cut->laps.count == laps)
+        end_stretch(cut, &values);
     return true;
 }
 
@@ -267,7 +319,7 @@ static struct group_history *history_of(struct sampling *sampling, struct gpu *g
  * N (N / n - 1) times that of one launch. That is the larger of what the sampler expected and what
  * the launches show, whose squared deviations are added up one by one, by Welford's method. */
 static double variance_from(const struct trace_sample *sample, struct group_history *history,
-                            double cycles)
+                            double cycles, double variance_of_laps)
 {
     const double kept = (double)sample->kept;
     const double weight = (double)sample->launches / kept;
@@ -275,8 +327,10 @@ static double variance_from(const struct trace_sample *sample, struct group_hist
     const double deviation = cycles - history->mean;
     history->mean += deviation / (double)++history->seen;
     const double shown = deviation * (cycles - history->mean) / fmax(kept - 1, 1);
-    const double of_blocks = weight * (double)sample->block_error / TRACE_SAMPLE_SCALE * cycles;
-    return (double)sample->launches * (weight - 1) * fmax(expected, shown) + of_blocks * of_blocks;
+    const double of_blocks =
+        pow((double)sample->block_error / TRACE_SAMPLE_SCALE * cycles, 2) + variance_of_laps;
+    return (double)sample->launches * (weight - 1) * fmax(expected, shown) +
+           weight * weight * of_blocks;
 }
 
 bool sampling_estimate(struct sampling *sampling, struct gpu *gpu, const struct kernel *kernel,
@@ -288,6 +342,7 @@ bool sampling_estimate(struct sampling *sampling, struct gpu *gpu, const struct 
         return true;
     if (sampling->cut && !values->count[STAT_TRUNCATED])
         extend_to_whole(sampling->cut, gpu, values, counts);
+    const double variance_of_laps = sampling->cut ? sampling->cut->variance : 0;
     free(sampling->cut);
     sampling->cut = NULL;
     struct group_history *history = history_of(sampling, gpu, sample->group);
@@ -297,7 +352,7 @@ bool sampling_estimate(struct sampling *sampling, struct gpu *gpu, const struct 
     values->present[STAT_START_CYCLE] = false; /* the clock has missed all that was skipped */
     values->estimate = (struct stat_estimate){
         .weight = sample->weight,
-        .variance = variance_from(sample, history, cycles),
+        .variance = variance_from(sample, history, cycles, variance_of_laps),
         .bias = (double)sample->weight * TRACE_SAMPLE_BIAS * cycles,
     };
     return true;

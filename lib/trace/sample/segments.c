@@ -1,5 +1,6 @@
 #include "trace/sample/segments.h"
 
+#include "base/bits.h"
 #include "trace/writer.h"
 
 #include <inttypes.h>
@@ -9,8 +10,9 @@
 enum { SEGMENT_WAVES = 3, FEWEST_SEGMENTS = 3 };
 
 /* A wave is brief if it gives an SM fewer warp instructions than this. It is then only a few trips
- * to memory long: they do not hide behind its work, and an empty GPU takes many waves to settle. */
-enum { BRIEF_WAVE_INSTS = 16384 };
+ * to memory long: they do not hide behind its work, and an empty GPU takes many waves to settle.
+ * So several brief waves are taken together as one. */
+enum { BRIEF_WAVE_INSTS = 16384, MOST_BRIEF_WAVES = 4 };
 
 /* What leaving out the ends costs, as standard deviations. Blocks that start together are not yet
  * out of step when they are measured, which changes the rate by this fraction. And the last wave is
@@ -18,9 +20,17 @@ enum { BRIEF_WAVE_INSTS = 16384 };
 #define SUDDEN_START 0.007
 #define RAGGED_END 0.4
 
-static uint64_t wave_of(const struct trace_header *kernel, uint32_t sms)
+static uint64_t insts_a_wave(const struct trace_header *kernel, const struct trace_block *first)
 {
-    return (uint64_t)sms * profile_blocks_per_sm(kernel);
+    return max_u64(1, first->op_count * profile_blocks_per_sm(kernel));
+}
+
+static uint64_t wave_of(const struct trace_header *kernel, const struct trace_block *first,
+                        uint32_t sms)
+{
+    const uint64_t together =
+        min_u64(MOST_BRIEF_WAVES, divide_up(BRIEF_WAVE_INSTS, insts_a_wave(kernel, first)));
+    return together * sms * profile_blocks_per_sm(kernel);
 }
 
 /* A segment that stands alone is cut down to two halves of this many blocks, one to settle and one
@@ -39,19 +49,19 @@ static uint64_t lone_blocks(const struct segments *segments)
 /* Blocks that wait for their peers must not be parted from them. */
 bool segments_suit(const struct trace_header *kernel, const struct trace_block *first, uint32_t sms)
 {
-    return !first->reaches_peers &&
-           trace_volume(kernel->grid) / wave_of(kernel, sms) >= 2 + FEWEST_SEGMENTS * SEGMENT_WAVES;
+    return !first->reaches_peers && trace_volume(kernel->grid) / wave_of(kernel, first, sms) >=
+                                        2 + FEWEST_SEGMENTS * SEGMENT_WAVES;
 }
 
 bool segments_begin(struct segments *segments, struct profiler *profiler,
                     const struct trace_block *first, uint32_t sms, struct strata_goal goal,
                     struct error *error)
 {
-    const uint64_t wave = wave_of(profiler->kernel, sms);
+    const uint64_t wave = wave_of(profiler->kernel, first, sms);
     *segments = (struct segments){
         .profiler = profiler,
         .wave = wave,
-        .is_brief = first->op_count * profile_blocks_per_sm(profiler->kernel) < BRIEF_WAVE_INSTS,
+        .is_brief = insts_a_wave(profiler->kernel, first) < BRIEF_WAVE_INSTS,
         .count = (trace_volume(profiler->kernel->grid) / wave - 2) / SEGMENT_WAVES,
     };
     return spool_open(&segments->spool, goal, error);

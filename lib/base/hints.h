@@ -28,6 +28,18 @@ static inline void prefetch_beyond(const void *address, size_t bytes)
     prefetch((const void *)((uintptr_t)address + bytes)); // NOLINT(performance-no-int-to-ptr)
 }
 
+/* The same, and takes the line from any other core that has read it, which a store would otherwise
+ * wait for. gcc gives this x86 instruction only to builds for a particular processor. */
+static inline void prefetch_to_write(const void *address, size_t bytes)
+{
+    const uintptr_t target = (uintptr_t)address + bytes;
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(target));
+#else
+    __builtin_prefetch((const void *)target, 1, 2); // NOLINT(performance-no-int-to-ptr)
+#endif
+}
+
 static inline void prefetch_range(const void *start, size_t bytes)
 {
     for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)

@@ -51,7 +51,7 @@ static inline void queue_push_due(struct queue *queue, const struct packet *pack
 {
     struct packet *tail = queue_push(queue, packet);
     tail->due = due;
-    prefetch_beyond(tail, 4 * sizeof *tail);
+    prefetch_to_write(tail, 4 * sizeof *tail);
 }
 
 /* Returns the packet that left, which is valid until the next push. */

@@ -9,6 +9,13 @@ static bool is_closed(const struct window *window, uint32_t slice, uint64_t tick
     return window->closed[slice].words[tick / 64] & bit(tick % 64);
 }
 
+/* How many ticks from this one on are closed too, as far as its word tells. */
+static uint32_t closed_run(const struct window *window, uint32_t slice, uint64_t tick)
+{
+    const uint64_t open = ~(window->closed[slice].words[tick / 64] >> tick % 64);
+    return open ? lowest_bit(open) : 64;
+}
+
 /* ---- Admission after every cycle of the network ---- */
 
 void window_admit_requests(struct engine *engine, uint64_t tick, uint64_t now)
@@ -37,7 +44,9 @@ FLATTENED static void admit_to_slice(struct engine *engine, uint32_t index)
         now = max_u64(now, queue_head(&arrived)->due);
         if (now >= window->admission_end)
             break;
-        if (!is_closed(window, index, now - window->start))
+        if (is_closed(window, index, now - window->start))
+            now += closed_run(window, index, now - window->start) - 1;
+        else
             tick_admit(engine, slice, &arrived, now);
     }
     *output = arrived;

@@ -40,10 +40,11 @@ static inline void prefetch_to_write(const void *address, size_t bytes)
 #endif
 }
 
+/* For writing, as a unit may last have run on another core. */
 static inline void prefetch_range(const void *start, size_t bytes)
 {
     for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)
-        prefetch_beyond(start, offset);
+        prefetch_to_write(start, offset);
 }
 
 #endif

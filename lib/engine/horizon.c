@@ -23,18 +23,28 @@ static uint64_t reply_room(const struct engine *engine)
 
 /* ---- Kernels ending ---- */
 
-/* A slice looks up one request a step, and the way to DRAM has a delay of its own. */
+/* A slice looks up one request a step, and the way to its twin takes time. */
+static uint64_t slice_cycles_left(const struct gpu *gpu, const struct slice *slice,
+                                  uint32_t kernel_slot)
+{
+    const uint64_t now = gpu_now(gpu);
+    const uint64_t lookups =
+        queue_tail_is_awaited(&slice->arrivals, kernel_slot) ? slice->arrivals.count : 0;
+    const uint64_t crossed = max_u64(queue_awaited_until(&slice->far_requests, kernel_slot, now),
+                                     queue_awaited_until(&slice->far_replies, kernel_slot, now));
+    return max_u64(crossed - now, clocks_core_cycles_within(&gpu->clocks, CLOCK_L2,
+                                                            lookups / slice->config->speedup));
+}
+
+/* The way to DRAM has a delay of its own. */
 static uint64_t channel_cycles_left(const struct gpu *gpu, const struct channel *channel,
                                     uint32_t kernel_slot)
 {
     const uint64_t now = gpu_now(gpu);
-    uint64_t lookups = 0;
+    uint64_t cycles = queue_awaited_until(&channel->delayed, kernel_slot, now) - now;
     for (uint32_t i = 0; i < channel->slice_count; i++)
-        if (queue_tail_is_awaited(&channel->slices[i].arrivals, kernel_slot))
-            lookups = max_u64(lookups, channel->slices[i].arrivals.count);
-    return max_u64(
-        queue_awaited_until(&channel->delayed, kernel_slot, now) - now,
-        clocks_core_cycles_within(&gpu->clocks, CLOCK_L2, lookups / channel->config->speedup));
+        cycles = max_u64(cycles, slice_cycles_left(gpu, &channel->slices[i], kernel_slot));
+    return cycles;
 }
 
 /* At least 1. It looks no further once it has shown `enough`. */

@@ -35,6 +35,13 @@ static inline bool link_is_busy(uint64_t free, uint32_t width, uint64_t now)
     return width && free >= (now + 1) * width;
 }
 
+static inline struct sent_sector *sent_entry(const struct network *network, uint32_t input,
+                                             const struct packet *reply)
+{
+    const uint64_t place = (uint64_t)hash_bucket(reply->address, 32) * network->merge_entries >> 32;
+    return &network->sent[(size_t)input * network->merge_entries + place];
+}
+
 /* Reads of one sector that are on their way to a slice together are merged there, and one reply is
  * copied to all their SMs. So a reply takes no time on the slice's link if the same sector has
  * crossed that link since its read was made. */
@@ -43,8 +50,8 @@ static inline bool is_merged(const struct network *network, uint32_t input,
 {
     if (!network->merge_entries || packet_changes_data(reply))
         return false;
-    const uint64_t place = (uint64_t)hash_bucket(reply->address, 32) * network->merge_entries >> 32;
-    struct sent_sector *sent = &network->sent[(size_t)input * network->merge_entries + place];
+    struct sent_sector *sent = sent_entry(network, input, reply);
+    prefetch(sent_entry(network, input, queue_at(&network->inputs[input].queue, 2)));
     if (sent->address == reply->address && now - sent->cycle <= (uint32_t)now - reply->created)
         return true;
     *sent = (struct sent_sector){reply->address, now};
@@ -95,6 +102,7 @@ void crossbar_expect(struct network *network, uint32_t input)
 {
     struct network_input *port = &network->inputs[input];
     network->known_count++;
+    prefetch_range(queue_head(&port->queue), 4 * sizeof(struct packet));
     put_in_calendar(network, port,
                     max_u64(route_head(network, port, network->input_bytes), network->last_cycle));
 }

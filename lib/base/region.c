@@ -108,19 +108,20 @@ static void add_scrap(struct region *region, void *memory, size_t bytes)
     *scraps_like(region, bytes) = scrap;
 }
 
-/* Takes a recent scrap of the same size that touches `memory` off its list, and returns where the
- * two begin. Null if there is none. */
-static char *join_neighbour(struct region *region, char *memory, size_t bytes)
+/* Takes a recent scrap of the same size that touches `memory` off its list, and makes `memory` and
+ * `bytes` those of the two together. */
+static void join_neighbour(struct region *region, char **memory, size_t *bytes)
 {
-    struct region_scrap **link = scraps_like(region, bytes);
+    struct region_scrap **link = scraps_like(region, *bytes);
     for (int tries = 0; *link && tries < RECENT_SCRAPS; link = &(*link)->next, tries++) {
         char *other = (char *)*link;
-        if ((*link)->bytes == bytes && (other + bytes == memory || memory + bytes == other)) {
+        if ((*link)->bytes == *bytes && (other + *bytes == *memory || *memory + *bytes == other)) {
             *link = (*link)->next;
-            return other < memory ? other : memory;
+            *memory = other < *memory ? other : *memory;
+            *bytes *= 2;
+            return;
         }
     }
-    return NULL;
 }
 
 static void *take_scrap(struct region *region, size_t bytes)
@@ -174,9 +175,11 @@ void *region_alloc_sparse(struct region *region, size_t count, size_t size)
  * use to the next that doubles. */
 void region_give_back(struct region *region, void *memory, size_t count, size_t size)
 {
+    char *start = memory;
     size_t bytes = whole_lines(count, size);
     pthread_mutex_lock(&region->lock);
-    char *joined = bytes >= JOINED_BYTES ? join_neighbour(region, memory, bytes) : NULL;
-    add_scrap(region, joined ? joined : memory, joined ? 2 * bytes : bytes);
+    if (bytes >= JOINED_BYTES)
+        join_neighbour(region, &start, &bytes);
+    add_scrap(region, start, bytes);
     pthread_mutex_unlock(&region->lock);
 }

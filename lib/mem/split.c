@@ -2,8 +2,6 @@
 
 #include "base/hints.h"
 
-#include "base/hints.h"
-
 /* An instruction fetch names no sectors, and a whole line names them all whatever its size. */
 static bool sectors_follow_address(const struct packet *request)
 {

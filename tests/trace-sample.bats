@@ -103,12 +103,12 @@ even_kernel() {
 }
 
 @test "a long kernel keeps its ends if its waves are brief, or a block there outlasts the rest" {
-    for steps in 200 '260 2600'; do
-        # shellcheck disable=SC2086 # one or two arguments
-        even_kernel $steps | trace-sample --sms 1 -e 10 >small
-        [[ $(grep -cE 'thread block = (0|463),' small) -eq 2 ]]
-        [[ $(grep -c BEGIN_TB small) -lt 232 ]]
-    done
+    even_kernel 200 | trace-sample --sms 1 -e 10 >brief
+    [[ $(grep -cE 'thread block = (0|463),' brief) -eq 2 ]]
+    [[ $(grep -c BEGIN_TB brief) -eq 164 ]]
+    even_kernel 260 2600 | trace-sample --sms 1 -e 10 >outlasted
+    [[ $(grep -cE 'thread block = (0|463),' outlasted) -eq 2 ]]
+    [[ $(grep -c BEGIN_TB outlasted) -eq 80 ]]
 }
 
 @test "an estimate cannot pass for a whole run" {

@@ -5,7 +5,6 @@
 #include "trace/sample/sample.h"
 #include "trace/split.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum { FORMAT = CLI_LONG_ONLY, SMS, SEED };
@@ -86,7 +85,7 @@ static bool fill_directory(const struct settings *settings, const struct trace_i
 {
     struct output stream = {.file = scratch_open_file(), .name = "a temporary file"};
     if (!stream.file)
-        return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
+        return FAIL_SCRATCH(error);
     char path[sizeof "/dev/fd/2147483647"];
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(stream.file));
     const struct trace_inputs sample = {.paths = (char *[]){path}, .count = 1};

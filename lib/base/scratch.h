@@ -2,13 +2,18 @@
 #ifndef BASE_SCRATCH_H
 #define BASE_SCRATCH_H
 
+#include "base/error.h"
+
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* A message for strerror(errno), after any failure here. */
 #define SCRATCH_FAILURE "cannot use a temporary file: %s; set TMPDIR to a directory with room"
+#define FAIL_SCRATCH(error) FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno))
 
 /* A file in $TMPDIR that has no name, so that nothing is ever left behind. -1 on failure. */
 int scratch_open(void);

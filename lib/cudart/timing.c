@@ -74,8 +74,7 @@ bool cudart_prepare_timing(bool has_event, struct error *error)
         return true;
     timing.kept = scratch_open();
     timing.is_on = timing.kept >= 0;
-    return timing.is_on ? cudart_start_tracing(error)
-                        : FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
+    return timing.is_on ? cudart_start_tracing(error) : FAIL_SCRATCH(error);
 }
 
 /* With concurrent kernels it would wait for the next launch before it finished this one. Its

@@ -39,7 +39,7 @@ static int start_converter(pid_t *child, int from, int to)
 bool pdf_convert(FILE *drawing, FILE *file, struct error *error)
 {
     if (fflush(drawing) != 0 || ferror(drawing) || fseek(drawing, 0, SEEK_SET) != 0)
-        return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
+        return FAIL_SCRATCH(error);
     pid_t child = 0;
     int status = 0;
     const int failure = start_converter(&child, fileno(drawing), fileno(file));

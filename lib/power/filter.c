@@ -9,7 +9,6 @@
 #include "stat/gather.h"
 #include "stat/writer.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,18 +95,13 @@ static void write_additions(struct filter *filter, struct stat_writer *writer,
         stat_write_value(writer, stat_info(values[i].column)->name, &values[i]);
 }
 
-static bool scratch_failed(struct error *error)
-{
-    return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
-}
-
 static bool copy_bytes(FILE *from, FILE *to, uint64_t count, struct error *error)
 {
     char buffer[BUFSIZ];
     for (size_t size = 0; count > 0; count -= size) {
         size = fread(buffer, 1, count < sizeof buffer ? count : sizeof buffer, from);
         if (size == 0)
-            return scratch_failed(error);
+            return FAIL_SCRATCH(error);
         fwrite(buffer, 1, size, to);
     }
     return true;
@@ -127,7 +121,7 @@ static bool write_records(struct filter *filter, struct output *output, struct e
     FILE *copy = filter->copy;
     const uint64_t size = (uint64_t)ftello(copy);
     if (fflush(copy) != 0 || ferror(copy) || fseeko(copy, 0, SEEK_SET) != 0)
-        return scratch_failed(error);
+        return FAIL_SCRATCH(error);
     if (filter->ending_count)
         qsort(filter->endings, filter->ending_count, sizeof *filter->endings, compare_endings);
     struct stat_writer writer;
@@ -157,7 +151,7 @@ bool power_filter(const struct power_options *options, char *const *paths, size_
                                .tap = copy_record,
                                .tap_context = &filter};
     const bool ok = stat_names_init(&filter.names, error) &&
-                    ((filter.copy = scratch_open_stream()) || scratch_failed(error)) &&
+                    ((filter.copy = scratch_open_stream()) || FAIL_SCRATCH(error)) &&
                     stat_globs_add(&query.scopes, "run,gpu*,sm*", error) &&
                     stat_globs_add(&query.stats, POWER_COUNTERS, error) &&
                     stat_gather(&filter.table, &query, paths, path_count, NULL, error) &&

@@ -2,7 +2,6 @@
 
 #include "base/scratch.h"
 
-#include <errno.h>
 #include <string.h>
 
 /* Kernels with neighbouring ids stay together, so that their times can be joined as they come. */
@@ -16,11 +15,6 @@ struct heading {
     uint32_t run;
     uint32_t value_count;
 };
-
-static bool failed(struct error *error)
-{
-    return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
-}
 
 static FILE *batch_for(struct stat_spill *spill, const struct stat_key *key)
 {
@@ -42,7 +36,7 @@ bool stat_spill_put(struct stat_spill *spill, struct stat_table *table, struct e
         if (!file || fwrite(&heading, sizeof heading, 1, file) != 1 ||
             (row->count &&
              fwrite(row->values, sizeof *row->values, row->count, file) != row->count))
-            return failed(error);
+            return FAIL_SCRATCH(error);
     }
     stat_table_free(table);
     return true;
@@ -62,7 +56,7 @@ static bool take_row(FILE *file, const struct heading *heading, struct stat_tabl
     for (uint32_t i = 0; i < heading->value_count; i++) {
         struct stat_value value;
         if (fread_unlocked(&value, sizeof value, 1, file) != 1)
-            return failed(error);
+            return FAIL_SCRATCH(error);
         if (!stat_row_take(table, row, value, heading->where, error))
             return false;
     }
@@ -76,11 +70,11 @@ bool stat_spill_take(struct stat_spill *spill, size_t batch, struct stat_table *
     if (!file)
         return true;
     if (fflush(file) != 0 || fseek(file, 0, SEEK_SET) != 0)
-        return failed(error);
+        return FAIL_SCRATCH(error);
     for (struct heading heading; fread(&heading, sizeof heading, 1, file) == 1;)
         if (!take_row(file, &heading, table, error))
             return false;
-    return !ferror(file) || failed(error);
+    return !ferror(file) || FAIL_SCRATCH(error);
 }
 
 void stat_spill_free(struct stat_spill *spill)

@@ -94,7 +94,7 @@ static bool load(struct checkpoint *checkpoint, struct error *error)
     const struct identity *then = &checkpoint->saved.head.identity;
     checkpoint->transcript.fd = scratch_open();
     if (checkpoint->transcript.fd < 0)
-        return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
+        return FAIL_SCRATCH(error);
     if (!snapshot_read(&checkpoint->saved, &checkpoint->transcript, checkpoint->options->checkpoint,
                        now->build, error))
         return false;
@@ -301,7 +301,7 @@ static bool save(struct checkpoint *checkpoint, struct error *error)
     if (!output_flush(&checkpoint->tee, error))
         return false;
     if (!store_text(checkpoint))
-        return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
+        return FAIL_SCRATCH(error);
     struct snapshot snapshot = {.head = checkpoint->now};
     snapshot.head.transcript_bytes = checkpoint->transcript.bytes;
     snapshot.head.queued = gpu->queued;

@@ -75,7 +75,7 @@ bool transcript_play(const struct transcript *transcript, FILE *file, struct err
         free(text);
     }
     free(cursor.buffer);
-    return ok || FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
+    return ok || FAIL_SCRATCH(error);
 }
 
 /* ---- The file ---- */

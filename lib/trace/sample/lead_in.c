@@ -5,15 +5,8 @@
 #include "trace/walk.h"
 #include "trace/writer.h"
 
-#include <errno.h>
-
 enum { FEWEST_THREADS = 4096 };
 enum { MOST_OVERRUN = 2 }; /* times the budget */
-
-static bool scratch_failed(struct error *error)
-{
-    return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
-}
 
 /* A kernel of a sample was chosen for being typical, and so was whatever comes before it. */
 bool lead_in_suits(const struct trace_header *kernel)
@@ -32,7 +25,7 @@ bool lead_in_begin(struct lead_in *lead_in, const struct trace_header *kernel,
         return true;
     *lead_in = (struct lead_in){.file = scratch_open_file(), .first_block = grid - blocks};
     if (!lead_in->file)
-        return scratch_failed(error);
+        return FAIL_SCRATCH(error);
     if (!kernel->is_lead_in)
         fputs("-" LEAD_IN_KEY " = 1\n", lead_in->file);
     trace_write_header(lead_in->file, kernel, blocks);
@@ -89,7 +82,7 @@ bool lead_in_write(const struct lead_in *lead_in, struct trace_sink *sink, struc
     static const struct trace_visitor visitor = {ignore_app, NULL, begin_kernel, copy_block,
                                                  end_kernel};
     if (fflush(lead_in->file) != 0 || ferror(lead_in->file))
-        return scratch_failed(error);
+        return FAIL_SCRATCH(error);
     char path[sizeof "/dev/fd/2147483647"];
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(lead_in->file));
     const struct trace_inputs inputs = {.paths = (char *[]){path}, .count = 1};

@@ -4,16 +4,10 @@
 #include "base/bits.h"
 #include "base/scratch.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { RUNS_AT_ONCE = 2048, COPY_SIZE = 64 << 10 };
-
-static bool scratch_failed(struct error *error)
-{
-    return FAIL(error, STATUS_INPUT, NOWHERE, SCRATCH_FAILURE, strerror(errno));
-}
 
 bool spool_open(struct spool *spool, struct strata_goal goal, struct error *error)
 {
@@ -21,7 +15,7 @@ bool spool_open(struct spool *spool, struct strata_goal goal, struct error *erro
     if (!spool->skipped)
         return FAIL_NO_MEMORY(error);
     spool->file = scratch_open_file();
-    return spool->file || scratch_failed(error);
+    return spool->file || FAIL_SCRATCH(error);
 }
 
 void spool_close(struct spool *spool)
@@ -70,13 +64,13 @@ bool spool_keep(struct spool *spool, struct spooled unit, const struct warm_runs
     spool->end = unit.own.end;
     spool->choices[spool->count] = (struct choice){0};
     spool->units[spool->count++] = unit;
-    return (fflush(spool->file) == 0 && !ferror(spool->file)) || scratch_failed(error);
+    return (fflush(spool->file) == 0 && !ferror(spool->file)) || FAIL_SCRATCH(error);
 }
 
 bool spool_drop(struct spool *spool, const struct warm_runs *runs, struct error *error)
 {
     recency_apply(spool->skipped, runs->items, runs->count);
-    return fseeko(spool->file, (off_t)spool->end, SEEK_SET) == 0 || scratch_failed(error);
+    return fseeko(spool->file, (off_t)spool->end, SEEK_SET) == 0 || FAIL_SCRATCH(error);
 }
 
 /* Reads the next piece of an extent, and shortens it. Returns the size, or 0 on failure. */
@@ -94,7 +88,7 @@ static bool apply_runs(struct spool *spool, struct extent extent, struct error *
     while (extent.start < extent.end) {
         const size_t size = read_piece(spool, &extent, runs, sizeof runs);
         if (!size)
-            return scratch_failed(error);
+            return FAIL_SCRATCH(error);
         recency_apply(spool->skipped, runs, size / sizeof *runs);
     }
     return true;
@@ -120,7 +114,7 @@ bool spool_copy(struct spool *spool, struct extent extent, FILE *to, struct erro
     while (extent.start < extent.end && !ferror(to)) {
         const size_t size = read_piece(spool, &extent, piece, sizeof piece);
         if (!size)
-            return scratch_failed(error);
+            return FAIL_SCRATCH(error);
         fwrite(piece, 1, size, to);
     }
     return true;

@@ -5,8 +5,8 @@
 
 /* ---- The reply network ---- */
 
-/* It runs before the clusters drain it and after the slices fill it, so neither of
- * its buffers may be able to fill. Returns a number of its own cycles. */
+/* It runs before the clusters drain it and after the slices fill it, so neither of its buffers may
+ * be able to fill. Returns a number of its own cycles. */
 static uint64_t reply_room(const struct engine *engine)
 {
     const struct network *replies = &engine->gpu->replies;

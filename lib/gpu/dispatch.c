@@ -177,7 +177,6 @@ static bool place_blocks(struct gpu *gpu, struct kernel *kernel, struct block_si
     gpu->clusters[index].next_receiver = id - gpu->clusters[index].first_sm + 1;
     gpu->next_cluster = (index + 1) % gpu->config.clusters;
     gpu->blocks_placed += count;
-    kernel->blocks_placed += count;
     if (!read_next_tb_cluster(gpu, kernel, error))
         return false;
     if (!any_has_blocks(gpu))

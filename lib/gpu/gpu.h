@@ -16,7 +16,6 @@ struct kernel {
     struct trace_kernel *trace;
     struct gatherer gatherer;
     struct tb_cluster next; /* the blocks to place next: read ahead, to know if there are any */
-    uint64_t blocks_placed;
     uint64_t start_cycle, start_l2_cycle, start_dram_cycle;
     uint64_t ready_cycle; /* its first blocks are placed at the end of this one */
     uint32_t slot;

@@ -62,7 +62,8 @@ bool gpu_any_kernel_runs(const struct gpu *gpu)
 bool gpu_kernel_has_ended(const struct gpu *gpu, const struct kernel *kernel)
 {
     return kernel->running && gpu_now(gpu) > kernel->ready_cycle &&
-           !dispatch_has_blocks(gpu, kernel) && kernel->launch.blocks_done == kernel->blocks_placed;
+           !dispatch_has_blocks(gpu, kernel) &&
+           kernel->launch.blocks_done == kernel->launch.blocks_placed;
 }
 
 /* GPGPU-Sim drops the dirty lines, and only in as many slices as there are channels. */

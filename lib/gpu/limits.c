@@ -21,7 +21,7 @@ uint64_t gpu_blocks_resident(const struct gpu *gpu)
 {
     uint64_t placed = 0;
     for (uint32_t i = 0; i < gpu->queued; i++)
-        placed += gpu->queue[i]->blocks_placed;
+        placed += gpu->queue[i]->launch.blocks_placed;
     return placed - blocks_done(gpu);
 }
 

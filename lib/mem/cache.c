@@ -371,7 +371,7 @@ void cache_fetch_sector(struct cache *cache, const struct packet *read, uint64_t
 
 void cache_expect(const struct cache *cache, const struct packet *request)
 {
-    const uint32_t line = tags_first_candidate(&cache->tags, request->address);
+    const uint32_t line = *tags_bucket(&cache->tags, request->address);
     mshr_expect(&cache->mshrs, request->address);
     prefetch(&cache->tags.lines[line]);
 }

@@ -184,7 +184,7 @@ static inline uint32_t choose_sender(struct network_output *output, struct round
     const struct search_start start = round.is_islip ? output->pointer : round.shared_start;
     const bool is_lone = --output->sender_count == 0;
     uint64_t word = is_lone ? output->newest_word : start.word;
-    uint64_t found = output->senders.words[word] & (start.bits | (0 - (uint64_t)is_lone));
+    uint64_t found = output->senders.words[word] & (start.bits | only_if(is_lone, UINT64_MAX));
     while (!found) {
         word = word + 1 == round.input_words ? 0 : word + 1;
         found = output->senders.words[word];

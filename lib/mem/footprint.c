@@ -109,8 +109,9 @@ static void list_buckets(const struct slice *slice, const struct queue *queue,
         if (request->address / BLOCK_BYTES == last_line)
             continue;
         last_line = request->address / BLOCK_BYTES;
-        for (const struct slice *side = slice; side; side = side == slice ? slice->twin : NULL)
-            preload_add(list, tags_bucket(&side->l2.tags, request->address));
+        preload_add(list, tags_bucket(&slice->l2.tags, request->address));
+        if (slice->twin)
+            preload_add(list, tags_bucket(&slice->twin->l2.tags, request->address));
     }
 }
 

@@ -62,9 +62,11 @@ void network_cycle(struct network *network, uint64_t cycle, uint64_t now)
 
 void network_run(struct network *network, uint64_t first, uint64_t end)
 {
-    if (!network->router)
+    if (!network->router) {
         crossbar_run(network, first, end);
-    for (uint64_t now = first; network->router && now < end; now++)
+        return;
+    }
+    for (uint64_t now = first; now < end; now++)
         router_cycle(network, now);
 }
 

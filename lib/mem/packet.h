@@ -14,6 +14,12 @@ enum {
 
 #define NEVER UINT64_MAX /* as a time */
 
+/* `condition ? NEVER : time`, with no branch. */
+static inline uint64_t never_if(bool condition, uint64_t time)
+{
+    return time | only_if(condition, NEVER);
+}
+
 /* In the order of GPGPU-Sim's statistics. */
 enum access_type {
     ACCESS_GLOBAL_READ,

@@ -68,7 +68,7 @@ static inline struct packet *queue_pop(struct queue *queue)
 /* When the head may leave. */
 static inline uint64_t queue_due(const struct queue *queue)
 {
-    return queue_head(queue)->due | only_if(!queue->count, NEVER);
+    return never_if(!queue->count, queue_head(queue)->due);
 }
 
 /* If so, that kernel cannot end until the whole queue has been served. */

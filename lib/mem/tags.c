@@ -163,11 +163,6 @@ const uint32_t *tags_bucket(const struct tags *tags, uint64_t address)
     return bucket_of(tags, address);
 }
 
-uint32_t tags_first_candidate(const struct tags *tags, uint64_t tag)
-{
-    return *bucket_of(tags, tag);
-}
-
 uint32_t tags_find(const struct tags *tags, uint64_t tag)
 {
     if (tags->plain)
@@ -284,7 +279,7 @@ OUT_OF_LINE static void refile(struct tags *tags, uint32_t number, uint8_t prese
 {
     struct line *line = &tags->lines[number];
     const bool stays = line->present && present;
-    const bool changes_list = stays && tags->dirty_percent && !line->modified != !modified;
+    const bool changes_list = stays && tags->dirty_percent;
     const bool enters = !line->present && present;
 
     if (stays)

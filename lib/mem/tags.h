@@ -74,9 +74,6 @@ uint32_t tags_find(const struct tags *tags, uint64_t tag);
 /* Where a search for the address begins, for hints to the host's cache. */
 const uint32_t *tags_bucket(const struct tags *tags, uint64_t address);
 
-/* The line that a search for `tag` will look at first, whatever it holds. */
-uint32_t tags_first_candidate(const struct tags *tags, uint64_t tag);
-
 bool tags_dirty_lines_can_go(const struct tags *tags);
 
 /* The line that `tag` would replace, or NO_LINE if none can go. */

@@ -15,10 +15,10 @@ struct launch {
     uint32_t blocks_per_sm; /* the most that an SM takes */
     struct {
         uint32_t threads, blocks, registers, shared;
-    } limits;                /* the blocks that each of an SM's resources has room for */
-    uint32_t l1_ways;        /* what the shared-memory carve-out leaves; 0 to change nothing */
-    uint64_t code_id;        /* launches whose instructions can be cached together share it */
-    uint64_t blocks_arrived; /* on SMs */
+    } limits;         /* the blocks that each of an SM's resources has room for */
+    uint32_t l1_ways; /* what the shared-memory carve-out leaves; 0 to change nothing */
+    uint64_t code_id; /* launches whose instructions can be cached together share it */
+    uint64_t blocks_placed;
     uint8_t kernel_slot;
     atomic_uint_fast64_t blocks_done;      /* SMs on any thread add to it */
     atomic_uint_fast64_t lost_signal_line; /* of a wait that nothing could end; 0 if none */

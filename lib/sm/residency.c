@@ -120,7 +120,7 @@ uint32_t sm_place_block(struct sm *sm, struct launch *launch, struct trace_block
                                       .launch = launch,
                                       .slots = low_bits(block->warp_count) << first,
                                       .start = start,
-                                      .order = launch->blocks_arrived++};
+                                      .order = launch->blocks_placed++};
     sm->block_slots |= bit(slot);
     sm->held_slots |= sm->blocks[slot].slots;
     for (uint32_t i = 0; i < block->warp_count; i++)

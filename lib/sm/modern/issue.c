@@ -18,7 +18,7 @@ static inline void open_pipes(struct sub_core *core, uint64_t cycle)
     FOR_EACH_BIT (pipe, core->closed_pipes) {
         const bool is_open = core->opens[pipe] <= cycle;
         core->closed_pipes ^= (uint32_t)is_open << pipe;
-        next = min_u64(next, core->opens[pipe] | only_if(is_open, NEVER));
+        next = min_u64(next, never_if(is_open, core->opens[pipe]));
     }
     core->next_opening = next;
 }

@@ -33,7 +33,7 @@ void memory_queue_push(struct sm *sm, uint32_t number)
 
 static inline uint64_t head_due(const struct memory_queue *queue)
 {
-    return queue->entries[0].due | only_if(!queue->count, NEVER);
+    return never_if(!queue->count, queue->entries[0].due);
 }
 
 static inline uint64_t earliest_head(const struct sm *sm)

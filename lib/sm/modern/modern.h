@@ -37,9 +37,8 @@ enum {
 };
 
 struct modern_warp {
-    _Alignas(HOST_LINE_BYTES) uint64_t
-        stalled_until;    /* by a control instruction, a barrier or a predicate */
-    uint64_t fetched_at;  /* when its next instruction is there */
+    _Alignas(HOST_LINE_BYTES) uint64_t stalled_until; /* by control, a barrier or a predicate */
+    uint64_t fetched_at;                              /* when its next instruction is there */
     uint64_t operands_at; /* and when its wait for them ends; NEVER if something else will end it */
     uint64_t predicate_at;               /* when its latest comparison ends */
     uint64_t epoch;                      /* what the times in `registers` count from */

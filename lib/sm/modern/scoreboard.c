@@ -132,8 +132,8 @@ static inline void file_warp(struct sm *sm, uint32_t slot, enum wait_kind kind, 
     const struct modern_warp *own = &modern_of(sm)->warps[slot];
     const bool waits = own->operands_at > cycle;
     const bool is_fetched = own->fetched_at <= cycle;
-    const uint64_t change = min_u64(own->operands_at | only_if(!waits, NEVER),
-                                    own->fetched_at | only_if(is_fetched, NEVER));
+    const uint64_t change =
+        min_u64(never_if(!waits, own->operands_at), never_if(is_fetched, own->fetched_at));
     sm->ready.fetched = (sm->ready.fetched & ~warp->bit) | only_if(is_fetched, warp->bit);
     warp_await(sm, warp, (enum wait_kind)only_if(waits, kind));
     if (change != NEVER)

@@ -38,7 +38,7 @@ static inline bool run_get(struct span *path, struct run *run, uint32_t form_cou
     struct span ahead = *path;
     const uint32_t mask = (uint32_t)get_fixed(&ahead, MASK_BYTES);
     const uint32_t has_mask = flags / RUN_HAS_MASK % 2;
-    run->mask ^= (run->mask ^ mask) & (0 - has_mask);
+    run->mask ^= (uint32_t)only_if(has_mask, run->mask ^ mask);
     path->start += has_mask * MASK_BYTES;
     return run->count && (uint64_t)run->first + run->count <= form_count &&
            run->addressing != RUN_ADDRESSING && !is_overrun(*path);

@@ -7,18 +7,20 @@
 #define CONSTANT_BASE UINT64_C(0xE0000000)
 enum { CONSTANT_BYTES = 1 << 24 };
 
-bool constant_init(struct sm *sm, struct region *region)
+/* Null for want of memory, which the region remembers. */
+static struct constant_unit *create_unit(const struct sm *sm)
 {
     const struct cache_config *config = &sm->model->config.constant_cache;
-    if (!config->present)
-        return true;
-    if (!REGION_NEW(region, sm->constants, 1) ||
-        !cache_init(&sm->constants->cache, config, LEVEL_L1, config->ways, region))
-        return false;
-    sm->constants->cache.next_level_splits = sm->port->l2_splits;
-    sm->constants->cache.tags.plain = sm->model->plain;
-    return queue_init(&sm->constants->lookups, region) &&
-           pool_init(&sm->constants->loads, sizeof(struct warp_inst), region);
+    struct region *region = sm->insts.region;
+    struct constant_unit *unit = NULL;
+    if (!REGION_NEW(region, unit, 1) ||
+        !cache_init(&unit->cache, config, LEVEL_L1, config->ways, region) ||
+        !queue_init(&unit->lookups, region) ||
+        !pool_init(&unit->loads, sizeof(struct warp_inst), region))
+        return NULL;
+    unit->cache.next_level_splits = sm->port->l2_splits;
+    unit->cache.tags.plain = sm->model->plain;
+    return unit;
 }
 
 static struct warp_inst *load_at(const struct sm *sm, uint32_t number)
@@ -47,6 +49,10 @@ SELDOM_RUN void constant_issue(struct sm *sm, struct warp_inst *inst)
 {
     const struct warp *warp = &sm->warps[inst->warp];
     if (inst->op.addressing == ADDRESSES_NONE)
+        return;
+    if (!sm->constants)
+        sm->constants = create_unit(sm);
+    if (!sm->constants)
         return;
     const uint32_t number = pool_take(&sm->constants->loads);
     const uint64_t due = sm->now + inst->decoded->latency;

@@ -10,7 +10,6 @@ struct constant_unit {
     struct pool loads; /* of struct warp_inst */
 };
 
-MUST_CHECK bool constant_init(struct sm *sm, struct region *region);
 void constant_issue(struct sm *sm, struct warp_inst *inst);
 void constant_take_reply(struct sm *sm, const struct packet *reply, uint64_t now);
 

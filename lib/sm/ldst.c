@@ -21,7 +21,7 @@ bool ldst_init(struct sm *sm, struct region *region)
     ldst->wake = NEVER;
     bool ok = queue_init(&ldst->responses, region) &&
               (!config->l1.present || init_l1(sm, region)) &&
-              REGION_NEW(region, ldst->accesses, MAX_ACCESSES) &&
+              REGION_NEW_SPARSE(region, ldst->accesses, MAX_ACCESSES) &&
               REGION_NEW(region, ldst->banks, config->l1_banks);
     for (uint32_t bank = 0; ok && bank < config->l1_banks; bank++)
         ok = queue_init(&ldst->banks[bank].queue, region);

@@ -43,8 +43,7 @@ struct sm *sm_create(uint32_t id, const struct sm_model *model, struct port *por
     const bool ok = REGION_NEW(region, sm->counters, model->kernel_slots) &&
                     REGION_NEW(region, sm->stores, model->kernel_slots) &&
                     pool_init(&sm->insts, sizeof(struct warp_inst), region) &&
-                    model->pipeline->init(sm, region) && ldst_init(sm, region) &&
-                    constant_init(sm, region);
+                    model->pipeline->init(sm, region) && ldst_init(sm, region);
     return ok ? sm : NULL;
 }
 

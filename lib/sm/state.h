@@ -129,9 +129,9 @@ struct sm {
     uint8_t warps_of_kernel[MAX_KERNEL_SLOTS];
     struct block blocks[MAX_BLOCKS];
     struct warp_copies copies[MAX_WARPS];
-    struct posted_stores *stores;    /* for each kernel slot */
-    struct async_unit *async;        /* null until a block needs it */
-    struct constant_unit *constants; /* null if it has no constant cache */
+    struct posted_stores *stores; /* for each kernel slot */
+    struct async_unit *async;     /* these two are null until they are needed */
+    struct constant_unit *constants;
 };
 
 static inline void *sm_pipeline_state(const struct sm *sm)

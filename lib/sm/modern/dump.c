@@ -3,12 +3,12 @@
 
 #include <inttypes.h>
 
-static void put_register(FILE *file, const struct sm *sm, const struct modern_warp *warp,
-                         uint32_t number)
+static void put_register(FILE *file, const struct sm *sm, uint32_t slot, uint32_t number)
 {
-    const uint32_t entry = warp->registers[number];
+    const struct scoreboard *board = &modern_of(sm)->scoreboard;
+    const uint32_t entry = board->rows[number][slot];
     const char *writer = entry >= MARK_GLOBAL ? "global" : entry >= MARK_SHARED ? "shared" : "alu";
-    if (entry >= MARK_SHARED || warp->epoch + (entry >> BYPASS_BITS) > sm->clock)
+    if (entry >= MARK_SHARED || board->epoch + (entry >> BYPASS_BITS) > sm->clock)
         fprintf(file, " %s%u(%s)", register_file(number), register_number(number), writer);
 }
 
@@ -24,7 +24,7 @@ void modern_dump_warp(const struct sm *sm, uint32_t slot, FILE *file)
         return;
     fputs("      scoreboard", file);
     for (uint32_t number = 0; number < SCOREBOARD_ROWS; number++)
-        put_register(file, sm, &modern_of(sm)->warps[slot], number);
+        put_register(file, sm, slot, number);
     fputc('\n', file);
 }
 

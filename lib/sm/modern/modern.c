@@ -6,7 +6,8 @@ static bool init(struct sm *sm, struct region *region)
     const struct sm_config *config = &sm->model->config;
     struct modern *modern = modern_of(sm);
     modern->queue_due = NEVER;
-    bool ok = icache_init(&modern->l1_icache, config->modern.l1_icache_kib, region) &&
+    bool ok = scoreboard_init(&modern->scoreboard, region) &&
+              icache_init(&modern->l1_icache, config->modern.l1_icache_kib, region) &&
               REGION_NEW(region, modern->sub_cores, config->schedulers);
     for (uint32_t i = 0; ok && i < config->schedulers; i++)
         ok = icache_init(&modern->sub_cores[i].l0, config->modern.l0_icache_kib, region);
@@ -21,7 +22,6 @@ static void place_warp(struct sm *sm, uint32_t slot)
     warp->operands_at = 0;
     warp->line = UINT32_MAX;
     sm->ready.fetched &= ~bit(slot);
-    scoreboard_clear(sm, slot);
 }
 
 static void start_warps(struct sm *sm, uint64_t warps)
@@ -106,12 +106,9 @@ static void list_footprint(const struct sm *sm, enum footprint_pass pass, struct
         return;
     }
     PRELOAD_ITEMS(list, modern->sub_cores, sm->model->config.schedulers);
-    FOR_EACH_BIT (slot, sm->running) {
-        const struct modern_warp *warp = &modern->warps[slot];
-        preload_add(list, warp);
-        preload_add(list, &warp->registers[WARP_SIZE / 2]);
-        preload_add(list, &warp->registers[NO_REGISTER]);
-    }
+    PRELOAD_ITEMS(list, modern->warps, sm->running ? highest_bit(sm->running) + 1 : 0);
+    FOR_EACH_BIT (group, modern->scoreboard.used_groups)
+        PRELOAD_ITEMS(list, &modern->scoreboard.rows[group * ROWS_A_GROUP], ROWS_A_GROUP);
 }
 
 const struct sm_pipeline modern_pipeline = {

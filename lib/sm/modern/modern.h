@@ -34,17 +34,24 @@ enum {
     OPERAND_SLOTS = 3,
     MEMORY_QUEUE_ENTRIES = 5,
     TIMER_SLOTS = 64,
+    ROWS_A_GROUP = 8,
 };
 
 struct modern_warp {
     _Alignas(HOST_LINE_BYTES) uint64_t stalled_until; /* by control, a barrier or a predicate */
     uint64_t fetched_at;                              /* when its next instruction is there */
     uint64_t operands_at; /* and when its wait for them ends; NEVER if something else will end it */
-    uint64_t predicate_at;               /* when its latest comparison ends */
-    uint64_t epoch;                      /* what the times in `registers` count from */
-    uint32_t line;                       /* of the instruction cache, that it is running in */
-    uint8_t queued;                      /* instructions in the memory queue */
-    uint16_t registers[SCOREBOARD_ROWS]; /* scoreboard.h explains these */
+    uint64_t predicate_at; /* when its latest comparison ends */
+    uint32_t line;         /* of the instruction cache, that it is running in */
+    uint8_t queued;        /* instructions in the memory queue */
+};
+
+/* scoreboard.h explains it. The warps run the same code, so the rows that they use lie together and
+ * the rest are never touched. */
+struct scoreboard {
+    uint16_t (*rows)[MAX_WARPS]; /* SCOREBOARD_ROWS of them */
+    uint64_t used_groups;        /* of ROWS_A_GROUP: those in which a result has been noted */
+    uint64_t epoch;              /* what its times count from */
 };
 
 struct icache {
@@ -86,6 +93,7 @@ struct modern {
     uint64_t accessed_code_id;                   /* of the launch that made the latest access */
     uint64_t timers_set;
     uint64_t timers[TIMER_SLOTS]; /* the warps to look at again, in a ring of cycles */
+    struct scoreboard scoreboard;
     struct icache l1_icache;
     struct sub_core *sub_cores;
     struct modern_warp warps[MAX_WARPS];

@@ -1,7 +1,5 @@
 #include "sm/modern/scoreboard.h"
 
-#include <string.h>
-
 /* An entry has room for twice this many cycles, which is more than any result is away. */
 enum { EPOCH_CYCLES = 8192 };
 
@@ -13,41 +11,41 @@ static const uint32_t crossing[BYPASSES][BYPASSES] = {
     [BYPASS_UNIFORM] = {[BYPASS_ALU] = 1, [BYPASS_FMA] = 1},
 };
 
-void scoreboard_clear(struct sm *sm, uint32_t slot)
+bool scoreboard_init(struct scoreboard *board, struct region *region)
 {
-    struct modern_warp *warp = &modern_of(sm)->warps[slot];
-    memset(warp->registers, 0, sizeof warp->registers);
-    warp->epoch = sm->clock;
+    return REGION_NEW_SPARSE(region, board->rows, SCOREBOARD_ROWS + ROWS_A_GROUP);
 }
 
 /* ---- Results ---- */
 
 /* Makes the times count from a later cycle. Those before it are long past, and become 0. */
-SELDOM_RUN static void start_epoch(struct modern_warp *warp, uint64_t cycle)
+SELDOM_RUN static void start_epoch(struct scoreboard *board, uint64_t cycle)
 {
-    const uint64_t shift = (cycle - warp->epoch) << BYPASS_BITS;
-    for (uint16_t *entry = warp->registers; entry < warp->registers + SCOREBOARD_ROWS; entry++)
-        if (*entry < MARK_SHARED)
-            *entry = (uint16_t)(*entry > shift ? *entry - shift : 0);
-    warp->epoch = cycle;
+    const uint16_t shift = (uint16_t)min_u64((cycle - board->epoch) << BYPASS_BITS, MARK_SHARED);
+    FOR_EACH_BIT (group, board->used_groups)
+        for (uint64_t row = group * ROWS_A_GROUP; row < (group + 1) * ROWS_A_GROUP; row++)
+            for (uint16_t *entry = board->rows[row]; entry < board->rows[row] + MAX_WARPS; entry++)
+                *entry = *entry >= MARK_SHARED ? *entry : *entry > shift ? *entry - shift : 0;
+    board->epoch = cycle;
 }
 
 static inline void set_entries(struct sm *sm, const struct warp_inst *inst, uint64_t entry)
 {
-    uint16_t *entries = &modern_of(sm)->warps[inst->warp].registers[inst->destination];
-    entries[0] = (uint16_t)entry;
+    uint16_t(*rows)[MAX_WARPS] = &modern_of(sm)->scoreboard.rows[inst->destination];
+    rows[0][inst->warp] = (uint16_t)entry;
     for (uint32_t i = inst->span; i; i--)
-        entries[i] = (uint16_t)entry;
+        rows[i][inst->warp] = (uint16_t)entry;
 }
 
 void scoreboard_expect(struct sm *sm, const struct warp_inst *inst, uint64_t cycle)
 {
-    struct modern_warp *warp = &modern_of(sm)->warps[inst->warp];
+    struct scoreboard *board = &modern_of(sm)->scoreboard;
     if (inst->destination == NO_REGISTER)
         return;
-    if (sm->clock - warp->epoch > EPOCH_CYCLES)
-        start_epoch(warp, sm->clock - TIMER_SLOTS);
-    set_entries(sm, inst, (cycle - warp->epoch) << BYPASS_BITS | inst->decoded->bypass);
+    if (sm->clock - board->epoch > EPOCH_CYCLES)
+        start_epoch(board, sm->clock - TIMER_SLOTS);
+    board->used_groups |= bit(inst->destination / ROWS_A_GROUP);
+    set_entries(sm, inst, (cycle - board->epoch) << BYPASS_BITS | inst->decoded->bypass);
 }
 
 void scoreboard_mark(struct sm *sm, const struct warp_inst *inst, enum wait_kind kind)
@@ -87,25 +85,28 @@ static inline uint32_t mark_in(uint32_t entry)
     return entry >= MARK_SHARED ? entry : 0;
 }
 
-static inline uint64_t latest_of_spans(const uint16_t *entries, const struct decoded_inst *inst)
+static inline uint64_t latest_of_spans(const struct scoreboard *board, uint32_t slot,
+                                       const struct decoded_inst *inst)
 {
     uint64_t latest = 0;
     for (uint32_t operand = 0; operand < TRACE_MAX_SOURCES; operand++)
         for (uint32_t i = inst_span(inst, operand); i; i--)
-            latest = max_u64(latest, as_seen_by(entries[inst->sources[operand] + i], inst));
+            latest =
+                max_u64(latest, as_seen_by(board->rows[inst->sources[operand] + i][slot], inst));
     for (uint32_t i = inst_span(inst, RESULT_OPERAND); i; i--)
-        latest = max_u64(latest, mark_in(entries[inst->destination + i]));
+        latest = max_u64(latest, mark_in(board->rows[inst->destination + i][slot]));
     return latest;
 }
 
-static inline uint64_t latest_entry(const uint16_t *entries, const struct decoded_inst *inst)
+static inline uint64_t latest_entry(const struct scoreboard *board, uint32_t slot,
+                                    const struct decoded_inst *inst)
 {
-    uint64_t latest = mark_in(entries[inst->destination]);
+    uint64_t latest = mark_in(board->rows[inst->destination][slot]);
     for (int i = 0; i < USUAL_SOURCES; i++)
-        latest = max_u64(latest, as_seen_by(entries[inst->sources[i]], inst));
+        latest = max_u64(latest, as_seen_by(board->rows[inst->sources[i]][slot], inst));
     for (int i = USUAL_SOURCES; i < TRACE_MAX_SOURCES && (inst->traits & MANY_SOURCES); i++)
-        latest = max_u64(latest, as_seen_by(entries[inst->sources[i]], inst));
-    return inst->spans ? max_u64(latest, latest_of_spans(entries, inst)) : latest;
+        latest = max_u64(latest, as_seen_by(board->rows[inst->sources[i]][slot], inst));
+    return inst->spans ? max_u64(latest, latest_of_spans(board, slot, inst)) : latest;
 }
 
 struct wait {
@@ -116,14 +117,15 @@ struct wait {
 static inline struct wait wait_of(const struct sm *sm, uint32_t slot)
 {
     const struct modern_warp *warp = &modern_of(sm)->warps[slot];
-    const uint64_t latest = latest_entry(warp->registers, sm->warps[slot].next);
+    const struct scoreboard *board = &modern_of(sm)->scoreboard;
+    const uint64_t latest = latest_entry(board, slot, sm->warps[slot].next);
     if (latest >= MARK_SHARED)
         return (struct wait){latest >= MARK_GLOBAL ? WAIT_GLOBAL : WAIT_SHARED, NEVER};
     const struct warp_inst *reader = warp->queued ? memory_queue_reader(sm, slot) : NULL;
     if (reader)
         return (struct wait){reader->space == SPACE_SHARED ? WAIT_SHARED : WAIT_GLOBAL, NEVER};
     return (struct wait){WAIT_ALU,
-                         max_u64(warp->stalled_until, warp->epoch + (latest >> BYPASS_BITS))};
+                         max_u64(warp->stalled_until, board->epoch + (latest >> BYPASS_BITS))};
 }
 
 static inline void file_warp(struct sm *sm, uint32_t slot, enum wait_kind kind, uint64_t cycle)

@@ -13,7 +13,7 @@ enum {
     MARK_GLOBAL = 0xfff8,
 };
 
-void scoreboard_clear(struct sm *sm, uint32_t slot);
+MUST_CHECK bool scoreboard_init(struct scoreboard *board, struct region *region);
 
 /* For an instruction that issues now: its result will be there in `cycle`, or is for memory to
  * bring. */

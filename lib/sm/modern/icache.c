@@ -28,6 +28,8 @@ static struct icache_line *place_of(const struct icache *cache, uint64_t tag)
 
 static void fill(struct icache *cache, struct icache_line *line, uint64_t tag, uint64_t arrival)
 {
+    if (line->tag)
+        cache->settled_lines = 0;
     *line = (struct icache_line){tag, arrival, .order = ++cache->fills};
 }
 
@@ -59,6 +61,15 @@ SELDOM_RUN static struct icache_line *stream_from(struct sm *sm, struct icache *
     return wanted;
 }
 
+static void note_settled(struct icache *cache, uint64_t tag)
+{
+    if (tag != cache->first_settled + cache->settled_lines) {
+        cache->first_settled = tag;
+        cache->settled_lines = 0;
+    }
+    cache->settled_lines++;
+}
+
 void icache_fetch(struct sm *sm, uint32_t slot, uint64_t cycle)
 {
     const struct warp *warp = &sm->warps[slot];
@@ -71,10 +82,14 @@ void icache_fetch(struct sm *sm, uint32_t slot, uint64_t cycle)
 
     struct icache *l0 = &modern_of(sm)->sub_cores[warp->scheduler].l0;
     const uint64_t tag = sm->blocks[warp->block].launch->code_id + number;
+    if (tag - l0->first_settled < l0->settled_lines && !sm->model->plain)
+        return;
     const struct icache_line *line = place_of(l0, tag);
     if (line->tag != tag || !line->has_prefetched)
         line = stream_from(sm, l0, tag, cycle);
     own->fetched_at = max_u64(cycle, line->arrival);
+    if (line->arrival <= sm->clock)
+        note_settled(l0, tag);
 }
 
 static void hold(struct icache *cache, uint64_t first, uint64_t end, uint32_t prefetched)

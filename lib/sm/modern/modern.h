@@ -57,6 +57,7 @@ struct scoreboard {
 struct icache {
     uint32_t count;
     uint32_t fills;
+    uint64_t first_settled, settled_lines; /* a run of lines that are known to need no search */
     struct icache_line {
         uint64_t tag;
         uint64_t arrival;
@@ -157,7 +158,7 @@ const struct warp_inst *memory_queue_reader(const struct sm *sm, uint32_t slot);
 /* ---- wavefronts.c and l1.c: the load/store unit ---- */
 
 /* Instructions wait while this many sectors are on their way to their lookups. */
-enum { LOOKUP_QUEUE_SECTORS = 512, LOOKUPS_A_CYCLE = 16, RELEASES_A_CYCLE = 4 };
+enum { LOOKUP_QUEUE_SECTORS = 480, LOOKUPS_A_CYCLE = 16, RELEASES_A_CYCLE = 4 };
 
 /* A shared access needs none. */
 bool wavefronts_have_room(const struct sm *sm);

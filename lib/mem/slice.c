@@ -234,8 +234,6 @@ static inline void end_rop_delay(struct slice *slice, uint64_t now)
 {
     const bool has_next =
         slice->input_count < min_u64(slice->arrivals.count, slice->config->input_queue);
-    if (!slice->is_basic && has_next)
-        cache_expect(&slice->l2, queue_at(&slice->arrivals, slice->input_count + 2));
     slice->input_count +=
         (uint32_t)only_if(has_next, queue_at(&slice->arrivals, slice->input_count)->due <= now);
 }

@@ -33,6 +33,20 @@ static void fill(struct icache *cache, struct icache_line *line, uint64_t tag, u
     *line = (struct icache_line){tag, arrival, .order = ++cache->fills};
 }
 
+static inline bool is_settled(const struct sm *sm, const struct icache *cache, uint64_t tag)
+{
+    return tag - cache->first_settled < cache->settled_lines && !sm->model->plain;
+}
+
+static void note_settled(struct icache *cache, uint64_t tag)
+{
+    if (tag != cache->first_settled + cache->settled_lines) {
+        cache->first_settled = tag;
+        cache->settled_lines = 0;
+    }
+    cache->settled_lines++;
+}
+
 static uint64_t arrival_in_l1(struct sm *sm, uint64_t tag, uint64_t cycle)
 {
     struct icache *l1 = &modern_of(sm)->l1_icache;
@@ -47,8 +61,13 @@ SELDOM_RUN static struct icache_line *stream_from(struct sm *sm, struct icache *
                                                   uint64_t cycle)
 {
     const struct modern_config *config = &sm->model->config.modern;
-    for (uint32_t i = 0; i <= config->l1_prefetch_lines; i++)
-        arrival_in_l1(sm, tag + i, cycle);
+    struct icache *l1 = &modern_of(sm)->l1_icache;
+    for (uint32_t i = 0; i <= config->l1_prefetch_lines; i++) {
+        if (!is_settled(sm, l1, tag + i)) {
+            arrival_in_l1(sm, tag + i, cycle);
+            note_settled(l1, tag + i);
+        }
+    }
     for (uint32_t i = config->l0_prefetch_lines + 1; i--;) {
         struct icache_line *line = place_of(l0, tag + i);
         if (line->tag == tag + i)
@@ -59,15 +78,6 @@ SELDOM_RUN static struct icache_line *stream_from(struct sm *sm, struct icache *
     struct icache_line *wanted = place_of(l0, tag);
     wanted->has_prefetched = true;
     return wanted;
-}
-
-static void note_settled(struct icache *cache, uint64_t tag)
-{
-    if (tag != cache->first_settled + cache->settled_lines) {
-        cache->first_settled = tag;
-        cache->settled_lines = 0;
-    }
-    cache->settled_lines++;
 }
 
 void icache_fetch(struct sm *sm, uint32_t slot, uint64_t cycle)
@@ -82,7 +92,7 @@ void icache_fetch(struct sm *sm, uint32_t slot, uint64_t cycle)
 
     struct icache *l0 = &modern_of(sm)->sub_cores[warp->scheduler].l0;
     const uint64_t tag = sm->blocks[warp->block].launch->code_id + number;
-    if (tag - l0->first_settled < l0->settled_lines && !sm->model->plain)
+    if (is_settled(sm, l0, tag))
         return;
     const struct icache_line *line = place_of(l0, tag);
     if (line->tag != tag || !line->has_prefetched)

@@ -12,6 +12,10 @@ enum {
 
 /* ---- Pipes ---- */
 
+/* These close and open every other cycle, so they are tested without a branch, which the host would
+ * often mispredict. The others are looked at only when one is due to open. */
+enum { BUSY_PIPES = 1 << PIPE_SP | 1 << PIPE_INT | 1 << PIPE_IMAD };
+
 static inline void open_pipes(struct sub_core *core, uint64_t cycle)
 {
     uint64_t next = NEVER;
@@ -23,16 +27,40 @@ static inline void open_pipes(struct sub_core *core, uint64_t cycle)
     core->next_opening = next;
 }
 
-/* Returns the next cycle in which one will open by itself, or NEVER. */
-static inline uint64_t find_full_pipes(struct sm *sm, uint32_t index)
+static inline uint32_t if_closed(const struct sub_core *core, uint32_t pipe, uint64_t cycle)
+{
+    return (uint32_t)(core->opens[pipe] > cycle) << pipe;
+}
+
+static inline uint32_t closed_pipes(const struct sub_core *core, uint64_t cycle)
+{
+    return core->closed_pipes | if_closed(core, PIPE_SP, cycle) | if_closed(core, PIPE_INT, cycle) |
+           if_closed(core, PIPE_IMAD, cycle);
+}
+
+static inline void find_full_pipes(struct sm *sm, uint32_t index)
 {
     struct sub_core *core = &modern_of(sm)->sub_cores[index];
     if (core->next_opening <= sm->clock)
         open_pipes(core, sm->clock);
-    const bool is_blocked = core->blocked_until > sm->clock;
     const uint32_t queue_full = core->queue.count == MEMORY_QUEUE_ENTRIES ? 1U << PIPE_MEM : 0;
-    sm->ready.full_pipes[index] = is_blocked ? ALL_PIPES : core->closed_pipes | queue_full;
-    return is_blocked ? min_u64(core->next_opening, core->blocked_until) : core->next_opening;
+    sm->ready.full_pipes[index] =
+        core->blocked_until > sm->clock ? ALL_PIPES : closed_pipes(core, sm->clock) | queue_full;
+}
+
+static inline uint64_t if_later(uint64_t time, uint64_t cycle)
+{
+    return never_if(time <= cycle, time);
+}
+
+/* The next cycle in which a pipe will open by itself, or NEVER. */
+static inline uint64_t next_opening(const struct sub_core *core, uint64_t cycle)
+{
+    return min_u64(
+        min_u64(
+            min_u64(if_later(core->opens[PIPE_SP], cycle), if_later(core->opens[PIPE_INT], cycle)),
+            min_u64(if_later(core->opens[PIPE_IMAD], cycle), if_later(core->blocked_until, cycle))),
+        core->next_opening);
 }
 
 /* Returns the cycle of the instruction's result. */
@@ -41,6 +69,10 @@ static inline uint64_t enter_pipe(struct sm *sm, struct sub_core *core,
 {
     const uint64_t start = max_u64(sm->clock, core->unit_free[inst->pipe]);
     const uint64_t end = core->unit_free[inst->pipe] = start + inst->interval;
+    if (BUSY_PIPES >> inst->pipe & 1) {
+        core->opens[inst->pipe] = end;
+        return start + inst->latency;
+    }
     const uint64_t queue_cycles = inst->traits & HAS_QUEUE ? QUEUE_ENTRIES * inst->interval : 0;
     if (end > sm->clock + 1 + queue_cycles) {
         core->opens[inst->pipe] = end - queue_cycles;
@@ -56,7 +88,7 @@ enum stat_id modern_structural_stall(const struct sm *sm, uint32_t scheduler, ui
     const struct sub_core *core = &modern_of(sm)->sub_cores[scheduler];
     if (core->queue.count == MEMORY_QUEUE_ENTRIES && (ready & sm->ready.wanting[PIPE_MEM]))
         return STAT_STALL_LDST_QUEUE;
-    FOR_EACH_BIT (pipe, core->closed_pipes)
+    FOR_EACH_BIT (pipe, closed_pipes(core, sm->clock))
         ready &= ~sm->ready.wanting[pipe];
     return ready ? STAT_STALL_COLLECTOR : STAT_STALL_PIPE;
 }
@@ -146,12 +178,15 @@ FLATTENED void modern_issue(struct sm *sm, uint32_t scheduler)
 {
     struct gpusim_scheduler *shown = &sm->schedulers[scheduler].warps;
     shown->visible &= shown->own; /* a warp's registers are in one sub-core */
-    const uint64_t next_opening = find_full_pipes(sm, scheduler);
+    find_full_pipes(sm, scheduler);
     const uint32_t slot = issue_choose(sm, scheduler);
     if (slot == NO_WARP) {
         /* Any warp's timer wakes its scheduler. */
-        if ((sm->backed_up >> scheduler & 1) && next_opening != NEVER)
-            timer_set(sm, lowest_bit(sm->running & shown->own), next_opening);
+        const uint64_t opening = sm->backed_up >> scheduler & 1
+                                     ? next_opening(&modern_of(sm)->sub_cores[scheduler], sm->clock)
+                                     : NEVER;
+        if (opening != NEVER)
+            timer_set(sm, lowest_bit(sm->running & shown->own), opening);
         return;
     }
     if (sm->warps[slot].next->pipe == PIPE_MEM && sm->warps[slot].op->mask)

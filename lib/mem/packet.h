@@ -49,6 +49,8 @@ enum packet_flag {
     PACKET_STRONG = 1 << 4,    /* a load that must see what other SMs have written */
     /* The first sector of a store that leaves some of its line's sectors alone. */
     PACKET_PARTIAL_WRITE = 1 << 5,
+    /* A card acknowledges a store's line, and so only the last of its sectors here. */
+    PACKET_UNANSWERED = 1 << 6,
 };
 
 /* Its natural alignment would pad every packet. */
@@ -84,8 +86,9 @@ static inline bool packet_is_write_back(const struct packet *packet)
 /* No SM waits for a write-back, nor for what the L2 fetches of its own accord. */
 static inline bool packet_is_answered(const struct packet *packet)
 {
-    return !(bit(packet->type) & (bit(ACCESS_L1_WRITE_BACK) | bit(ACCESS_L2_WRITE_BACK) |
-                                  bit(ACCESS_L2_ALLOCATING_READ) | bit(ACCESS_L2_PREFETCH)));
+    const uint64_t types = bit(ACCESS_L1_WRITE_BACK) | bit(ACCESS_L2_WRITE_BACK) |
+                           bit(ACCESS_L2_ALLOCATING_READ) | bit(ACCESS_L2_PREFETCH);
+    return !((bit(packet->type) & types) | (packet->flags & PACKET_UNANSWERED));
 }
 
 static inline bool packet_changes_data(const struct packet *packet)

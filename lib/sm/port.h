@@ -27,7 +27,7 @@ static inline void port_send(struct port *port, const struct packet *request, ui
     PROBE(port, request_sent, request, now);
     if (port->requests)
         network_send(port->requests, port->node, request, now + 1);
-    else if (!packet_is_write_back(request))
+    else if (packet_is_answered(request))
         queue_push(&port->ejected, request);
 }
 

@@ -11,7 +11,7 @@ static void count_block(struct launch *launch)
 void stores_post(struct sm *sm, const struct packet *store)
 {
     const uint32_t replies = port_reply_count(sm->port, store);
-    sm->stores[store->kernel_slot].unacknowledged += replies;
+    sm->stores[store->kernel_slot].unacknowledged += only_if(packet_is_answered(store), replies);
     warp_finish(sm, store->tag, replies);
 }
 

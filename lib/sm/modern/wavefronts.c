@@ -96,13 +96,21 @@ static inline uint64_t cold_access_cycles(struct sm *sm, const struct warp_inst 
     return interval * (block->order % sm->model->sm_count);
 }
 
-/* The accesses are sectors, in order of address. */
-static inline bool begins_part_of_line(const struct access *accesses, uint32_t i, uint32_t count)
+static inline bool share_a_line(const struct access *a, const struct access *b)
 {
-    const uint64_t line = accesses[i].address / BLOCK_BYTES;
-    if (i && accesses[i - 1].address / BLOCK_BYTES == line)
-        return false;
-    return i + SECTORS > count || accesses[i + SECTORS - 1].address / BLOCK_BYTES != line;
+    return a->address / BLOCK_BYTES == b->address / BLOCK_BYTES;
+}
+
+/* What sector `i` of a store does for its whole line. The sectors are in order of address. */
+static inline uint8_t store_flags(const struct access *sectors, uint32_t i, uint32_t count)
+{
+    const struct access *sector = &sectors[i];
+    const bool is_first = !i || !share_a_line(sector, sector - 1);
+    const bool is_last = i + 1 == count || !share_a_line(sector, sector + 1);
+    const bool fills_line = i + SECTORS <= count && share_a_line(sector, sector + SECTORS - 1);
+    return (uint8_t)(only_if(is_first && !fills_line, PACKET_PARTIAL_WRITE) |
+                     only_if(!is_last && sector->size == SECTOR_BYTES,
+                             PACKET_UNANSWERED | PACKET_UNAWAITED));
 }
 
 static inline void start_global(struct sm *sm, uint32_t number)
@@ -116,8 +124,8 @@ static inline void start_global(struct sm *sm, uint32_t number)
         struct packet *request = queue_append(&ldst->banks->queue);
         ldst_fill_in(sm, request, &ldst->accesses[i]);
         request->due = due;
-        if (packet_is_write(request) && begins_part_of_line(ldst->accesses, i, ldst->accesses_left))
-            request->flags |= PACKET_PARTIAL_WRITE;
+        if (packet_is_write(request))
+            request->flags |= store_flags(ldst->accesses, i, ldst->accesses_left);
         const uint32_t replies = port_reply_count(sm->port, request);
         if (packet_is_write(request))
             sm->warps[inst->warp].unfinished += replies;

@@ -107,6 +107,12 @@ END
     [[ $(head -c 1 out.jsonl) == '{' ]]
 }
 
+@test "zeros in place of a text trace's lines are named" {
+    { sed '/^#BEGIN_TB/,$d' app/kernel-1.traceg && head -c 4096 /dev/zero; } >zeroed
+    run -1 trace-classify zeroed
+    [[ $output == *'a NUL byte follows the header'* ]]
+}
+
 @test "compressed data that is cut, altered or followed by rubbish is refused" {
     for tool in gzip xz zstd; do
         $tool -c app/kernel-1.traceg >whole

@@ -34,6 +34,14 @@ static bool damaged(const struct tracez *tracez, const char *what)
                       "this .tracez is cut short or damaged: %s; copy it or group it again", what);
 }
 
+/* Zeros that a crash has left after a text trace's header look the same. */
+static bool lacks_index(const struct tracez *tracez)
+{
+    return input_fail(tracez->input,
+                      "a NUL byte follows the header, as in a .tracez, but no index ends the file, "
+                      "so it is cut short or damaged; copy it or record it again");
+}
+
 static bool take_integer(struct file_cursor *cursor, size_t size, uint64_t *value)
 {
     const unsigned char *bytes = file_cursor_take(cursor, size);
@@ -53,15 +61,15 @@ static bool open_container(struct tracez *tracez, uint64_t start)
     struct stat status;
     uint64_t index_at = 0;
     if (fstat(tracez->index.fd, &status) != 0 || (uint64_t)status.st_size < start + sizeof index_at)
-        return damaged(tracez, "it ends just after its header");
+        return lacks_index(tracez);
     tracez->index.limit = (uint64_t)status.st_size;
     tracez->index.offset = tracez->index.limit - sizeof index_at;
     const bool has_trailer = take_integer(&tracez->index, sizeof index_at, &index_at);
     tracez->index.limit -= sizeof index_at;
     tracez->index.offset = tracez->records.limit = index_at;
     tracez->records.offset = start;
-    if (!has_trailer || !take_u32(&tracez->index, &tracez->blocks_left))
-        return damaged(tracez, "its last 8 bytes do not lead to an index");
+    if (!has_trailer || index_at < start || !take_u32(&tracez->index, &tracez->blocks_left))
+        return lacks_index(tracez);
 
     uint64_t size = 0;
     uint64_t nominal_lines = 0;

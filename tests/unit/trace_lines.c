@@ -93,6 +93,14 @@ static void addresses_made_for_other_lanes_are_used_as_accel_sim_does(void)
     CHECK(strstr(error.text, "[address-count]"));
 }
 
+static void lines_must_agree_about_values_in_either_order(void)
+{
+    CHECK(!read_line(6, "0 ffffffff 0 NOP 0 0 0 0", " 0 0 NoVal"));
+    CHECK(strstr(error.text, "ends in Val or NoVal but line 6 does not"));
+    CHECK(!read_line(6, "0 ffffffff 0 NOP 0 0 0 0 NoVal", " 0 0"));
+    CHECK(strstr(error.text, "Val or NoVal"));
+}
+
 static void uniform_registers_are_kept_apart_and_each_register_once(void)
 {
     if (!CHECK(read_line(6, "0 ffffffff 1 UR4 R2UR 4 R7 UR7 R255 R7 0 -1 5 NoVal", " 0 0 NoVal")))
@@ -239,6 +247,7 @@ int main(void)
 {
     RUN(each_mode_gives_its_addresses_and_even_ones_are_strided);
     RUN(addresses_made_for_other_lanes_are_used_as_accel_sim_does);
+    RUN(lines_must_agree_about_values_in_either_order);
     RUN(uniform_registers_are_kept_apart_and_each_register_once);
     RUN(one_pc_can_carry_two_instructions);
     RUN(the_commit_flag_is_told_from_the_width);

@@ -189,6 +189,28 @@ static void code_streams_in_ahead_of_its_warp(void)
         perfect + 200 + 40);
 }
 
+static void both_engines_fetch_again_the_code_that_was_evicted(void)
+{
+    static const char *const sizes[] = {CACHED "gpusim_l0_icache_kib=4",
+                                        CACHED "gpusim_l0_icache_kib=4 gpusim_l1_icache_kib=16"};
+    const struct script_kernel kernel = {.code = {"1500*" FADD}, .blocks = 3};
+    uint64_t with_larger_caches =
+        run_kernel(CACHED "gpusim_l0_icache_kib=64 gpgpu_shader_cta=1", kernel)
+            ->stats.count[STAT_STALL_FETCH];
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        char overrides[SCRIPT_SIZE];
+        snprintf(overrides, sizeof overrides, "%s gpgpu_shader_cta=1", sizes[i]);
+        const struct config config = volta_with(overrides);
+        const uint64_t fast =
+            run_script(&config, ENGINE_FAST, &kernel, 1)->kernels[0].stats.count[STAT_STALL_FETCH];
+        CHECK_EQUAL(fast, run_script(&config, ENGINE_PLAIN, &kernel, 1)
+                              ->kernels[0]
+                              .stats.count[STAT_STALL_FETCH]);
+        CHECK(fast > with_larger_caches);
+        with_larger_caches = fast;
+    }
+}
+
 /* ---- Memory ---- */
 
 static void each_wavefront_adds_two_cycles_to_a_load(void)
@@ -255,6 +277,14 @@ static void stores_hold_their_kernel_but_not_their_block(void)
     CHECK_EQUAL(ten->stats.count[STAT_L2_ACCESSES], 10 * 4);
 }
 
+static void a_store_is_acknowledged_once_for_each_line(void)
+{
+    enum { SECTOR_FLITS = 1, ACKNOWLEDGEMENT_FLITS = 1 };
+    CHECK_EQUAL(stat_of(STAT_NOC_FLITS, MODERN, STG(4)), 4 * SECTOR_FLITS + ACKNOWLEDGEMENT_FLITS);
+    CHECK_EQUAL(stat_of(STAT_NOC_FLITS, MODERN, STG(64)),
+                32 * SECTOR_FLITS + 16 * ACKNOWLEDGEMENT_FLITS);
+}
+
 static void an_atomic_holds_only_the_reader_of_its_result(void)
 {
 #define ATOM "1 R1 ATOMG.E.ADD 2 R2 R4 4 1 0x100000 4;"
@@ -276,12 +306,14 @@ int main(void)
     RUN(a_branch_waits_for_its_comparison_and_its_target);
     RUN(a_barrier_delays_every_warp);
     RUN(code_streams_in_ahead_of_its_warp);
+    RUN(both_engines_fetch_again_the_code_that_was_evicted);
     RUN(each_wavefront_adds_two_cycles_to_a_load);
     RUN(sub_cores_share_the_load_store_unit);
     RUN(the_l1_is_bound_by_its_banks_or_its_tags);
     RUN(only_avoidable_passes_are_conflicts);
     RUN(a_copy_can_go_round_the_l1);
     RUN(stores_hold_their_kernel_but_not_their_block);
+    RUN(a_store_is_acknowledged_once_for_each_line);
     RUN(an_atomic_holds_only_the_reader_of_its_result);
     return TESTS_STATUS;
 }

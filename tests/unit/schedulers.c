@@ -22,7 +22,8 @@ static void check_order(const char *overrides, struct script_kernel kernel, cons
     char got[64] = {0};
     for (size_t i = 0; want[i]; i++) {
         config.max_cycles = FIRST_COMPLETION + i;
-        const struct counters *now = &run_script(&config, &kernel, 1)->kernels[0].total[UNITS_SM];
+        const struct counters *now =
+            &run_script(&config, ENGINE_FAST, &kernel, 1)->kernels[0].total[UNITS_SM];
         got[i] = now->lanes[32] > before.lanes[32] ? 'x' : '.';
         for (int warp = 0; warp < SCRIPT_WARPS; warp++)
             if (now->lanes[warp + 1] > before.lanes[warp + 1])

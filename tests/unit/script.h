@@ -94,6 +94,7 @@ static inline void write_script(FILE *file, const struct script_kernel *kernel, 
 
 /* The result lasts until the next run. */
 static inline const struct simulation *run_script(const struct config *config,
+                                                  enum engine_kind engine,
                                                   const struct script_kernel *kernels, size_t count)
 {
     static struct simulation run;
@@ -102,7 +103,7 @@ static inline const struct simulation *run_script(const struct config *config,
     for (size_t i = 0; i < count; i++)
         write_script(file, &kernels[i], i + 1);
     CHECK_EQUAL(fclose(file), 0);
-    simulate(&run, config, path, (struct simulator_options){.threads = 1}, NULL);
+    simulate(&run, config, path, (struct simulator_options){.engine = engine, .threads = 1}, NULL);
     unlink(path);
     if (!CHECK_EQUAL(run.error.status, STATUS_OK))
         printf("# %s\n", run.error.text);
@@ -113,7 +114,7 @@ static inline const struct simulation *
 run_kernels(const char *overrides, const struct script_kernel *kernels, size_t count)
 {
     const struct config config = volta_with(overrides);
-    return run_script(&config, kernels, count);
+    return run_script(&config, ENGINE_FAST, kernels, count);
 }
 
 static inline const struct kernel_result *run_kernel(const char *overrides,

@@ -22,6 +22,7 @@ static void place_warp(struct sm *sm, uint32_t slot)
     warp->operands_at = 0;
     warp->line = UINT32_MAX;
     sm->ready.fetched &= ~bit(slot);
+    scoreboard_clear(&modern_of(sm)->scoreboard, slot);
 }
 
 static void start_warps(struct sm *sm, uint64_t warps)

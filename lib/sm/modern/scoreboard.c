@@ -3,6 +3,8 @@
 /* An entry has room for twice this many cycles, which is more than any result is away. */
 enum { EPOCH_CYCLES = 8192 };
 
+_Static_assert(SCOREBOARD_ROWS <= 64 * ROWS_A_GROUP, "the groups must fit in a word");
+
 /* The cycles that a result takes to cross to a reader's bypass (the row) from its own. */
 static const uint32_t crossing[BYPASSES][BYPASSES] = {
     [BYPASS_NONE] = {[BYPASS_ALU] = 1, [BYPASS_FMA] = 1, [BYPASS_UNIFORM] = 8},
@@ -14,6 +16,13 @@ static const uint32_t crossing[BYPASSES][BYPASSES] = {
 bool scoreboard_init(struct scoreboard *board, struct region *region)
 {
     return REGION_NEW_SPARSE(region, board->rows, SCOREBOARD_ROWS + ROWS_A_GROUP);
+}
+
+void scoreboard_clear(struct scoreboard *board, uint32_t slot)
+{
+    FOR_EACH_BIT (group, board->used_groups)
+        for (uint32_t row = 0; row < ROWS_A_GROUP; row++)
+            board->rows[group * ROWS_A_GROUP + row][slot] = 0;
 }
 
 /* ---- Results ---- */

@@ -14,6 +14,7 @@ enum {
 };
 
 MUST_CHECK bool scoreboard_init(struct scoreboard *board, struct region *region);
+void scoreboard_clear(struct scoreboard *board, uint32_t slot);
 
 /* For an instruction that issues now: its result will be there in `cycle`, or is for memory to
  * bring. */

@@ -400,11 +400,7 @@ static bool check_dialect(struct parser *parser, uint32_t immediates, bool has_v
                       "this line has %" PRIu32 " numbers after its width and addresses but line "
                       "%" PRIu64 " has %" PRIu32 "; " REMEDY,
                       immediates, dialect->settled_at, dialect->immediates);
-    if (has_values && !dialect->has_values)
-        return DEFECT(parser->defect, "syntax",
-                      "this line ends in Val or NoVal but line %" PRIu64 " does not; " REMEDY,
-                      dialect->settled_at);
-    return has_values || !dialect->has_values || expected(parser, "Val or NoVal", parser->word);
+    return true;
 }
 
 static bool parse_immediates(struct parser *parser, uint32_t *count)

@@ -25,7 +25,7 @@ struct dialect {
     uint64_t settled_at;   /* the line that showed what follows; 0 before it */
     uint32_t columns;      /* before the source line or PC */
     uint32_t immediates;
-    bool has_values; /* lines end in Val or NoVal */
+    bool has_values; /* that line ends in Val or NoVal, which the others need not */
 };
 
 /* What a line executes. */

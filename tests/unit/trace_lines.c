@@ -93,12 +93,10 @@ static void addresses_made_for_other_lanes_are_used_as_accel_sim_does(void)
     CHECK(strstr(error.text, "[address-count]"));
 }
 
-static void lines_must_agree_about_values_in_either_order(void)
+static void any_line_may_say_that_it_has_no_values(void)
 {
-    CHECK(!read_line(6, "0 ffffffff 0 NOP 0 0 0 0", " 0 0 NoVal"));
-    CHECK(strstr(error.text, "ends in Val or NoVal but line 6 does not"));
-    CHECK(!read_line(6, "0 ffffffff 0 NOP 0 0 0 0 NoVal", " 0 0"));
-    CHECK(strstr(error.text, "Val or NoVal"));
+    CHECK(read_line(6, "0 ffffffff 0 NOP 0 0 0 0", " 0 0 NoVal"));
+    CHECK(read_line(6, "0 ffffffff 0 NOP 0 0 0 0 NoVal", " 0 0"));
 }
 
 static void uniform_registers_are_kept_apart_and_each_register_once(void)
@@ -247,7 +245,7 @@ int main(void)
 {
     RUN(each_mode_gives_its_addresses_and_even_ones_are_strided);
     RUN(addresses_made_for_other_lanes_are_used_as_accel_sim_does);
-    RUN(lines_must_agree_about_values_in_either_order);
+    RUN(any_line_may_say_that_it_has_no_values);
     RUN(uniform_registers_are_kept_apart_and_each_register_once);
     RUN(one_pc_can_carry_two_instructions);
     RUN(the_commit_flag_is_told_from_the_width);

@@ -98,6 +98,12 @@ void ptx_program_free(struct ptx_program *program);
  * set, for each lane's operand, and st.async and red.async have one for their mbarriers. */
 uint32_t ptx_access_count(const struct ptx_inst *inst);
 
+/* Such a step keeps one set of addresses too: each lane's first texel. */
+static inline bool ptx_uses_texels(const struct ptx_inst *inst)
+{
+    return ptx_class_of(inst) == PTX_CLASS_TEXTURE && inst->op != PTX_TXQ && inst->op != PTX_SUQ;
+}
+
 static inline bool ptx_uses_mbarrier(const struct ptx_inst *inst)
 {
     return ptx_class_of(inst) == PTX_CLASS_ATOMIC && inst->op != PTX_ATOM && inst->op != PTX_RED;

@@ -97,7 +97,9 @@ static void cut_segments(struct ptx_program *program, const struct ptx_routine *
         }
         steps[i].position = first->length++;
         steps[i].access = (uint16_t)accesses;
-        accesses += steps[i].is_refused ? 0 : ptx_access_count(steps[i].inst);
+        accesses += steps[i].is_refused
+                        ? 0
+                        : ptx_access_count(steps[i].inst) + ptx_uses_texels(steps[i].inst);
         program->max_accesses = (uint32_t)max_u64(program->max_accesses, accesses);
     }
 }

@@ -190,17 +190,27 @@ static struct texel blend(const struct view *view, const struct footprint *print
     return texel;
 }
 
-static struct texel sample(const struct ptx_inst *inst, const struct view *view,
-                           const uint32_t *coordinates)
+/* The lowest texel of a footprint, or the nearest one inside the texture. */
+static const uint8_t *first_texel(const struct view *view, const struct footprint *print)
 {
-    const struct footprint print = find_footprint(inst, view->texture, coordinates);
+    int64_t at[3];
+    for (size_t axis = 0; axis < 3; axis++)
+        at[axis] =
+            fold_index(print->index[axis], (int64_t)view->texture->extent[axis],
+                       print->edges[axis] == PTX_EDGE_BORDER ? PTX_EDGE_CLAMP : print->edges[axis]);
+    return row_at(view, at[1], at[2]) + at[0] * view->texel_bytes;
+}
+
+static struct texel sample(const struct ptx_inst *inst, const struct view *view,
+                           const struct footprint *print)
+{
     if (inst->op == PTX_TEX)
-        return view->texture->filtered ? blend(view, &print) : corner(view, &print, 0);
+        return view->texture->filtered ? blend(view, print) : corner(view, print, 0);
     static const uint32_t anticlockwise[4] = {2, 3, 1, 0};
     const int channel = ptx_has(inst, DOT_A) ? 3 : ptx_has(inst, DOT_G) + 2 * ptx_has(inst, DOT_B);
     struct texel gathered;
     for (size_t i = 0; i < 4; i++)
-        gathered.channels[i] = corner(view, &print, anticlockwise[i]).channels[channel];
+        gathered.channels[i] = corner(view, print, anticlockwise[i]).channels[channel];
     return gathered;
 }
 
@@ -246,6 +256,15 @@ static bool use_surface(struct ptx_warp *warp, const struct ptx_step *step, uint
     return true;
 }
 
+/* For the trace, which shows a word for each lane. */
+static void note_address(struct ptx_warp *warp, const struct ptx_step *step, uint64_t lane,
+                         const struct view *view, const uint8_t *texel)
+{
+    const uint64_t address =
+        view->texture->address + (texel ? (uint64_t)(texel - view->texels) : 0);
+    warp->grid->addresses[step->access][lane] = address - address % sizeof(uint32_t);
+}
+
 static bool use_object(struct ptx_warp *warp, const struct ptx_step *step, uint32_t mask)
 {
     const struct ptx_inst *inst = step->inst;
@@ -260,16 +279,21 @@ static bool use_object(struct ptx_warp *warp, const struct ptx_step *step, uint3
         uint32_t coordinates[MAX_COORDINATES];
         for (size_t i = 0; i < MAX_COORDINATES; i++)
             coordinates[i] = (uint32_t)sources[1 + i][lane];
-        if (inst->op == PTX_TXQ || inst->op == PTX_SUQ) {
+        if (!ptx_uses_texels(inst)) {
             results[0][lane] = view.texture->extent[inst->mode - DOT_WIDTH];
         } else if (inst->op == PTX_TEX || inst->op == PTX_TLD4) {
-            const struct texel texel = sample(inst, &view, coordinates);
+            const struct footprint print = find_footprint(inst, view.texture, coordinates);
+            const struct texel texel = sample(inst, &view, &print);
+            note_address(warp, step, lane, &view, first_texel(&view, &print));
             for (size_t i = 0; i < 4; i++)
                 results[i][lane] = texel.channels[i];
-        } else if (!use_surface(warp, step, lane, surface_bytes(step, &view, coordinates),
-                                inst->op == PTX_SUST ? sources + 1 + written_coordinates(inst)
-                                                     : results)) {
-            return false;
+        } else {
+            uint8_t *bytes = surface_bytes(step, &view, coordinates);
+            note_address(warp, step, lane, &view, bytes);
+            if (!use_surface(warp, step, lane, bytes,
+                             inst->op == PTX_SUST ? sources + 1 + written_coordinates(inst)
+                                                  : results))
+                return false;
         }
     }
     for (uint32_t i = 0; i < inst->destination_count; i++)

@@ -167,6 +167,24 @@ static void set_slots(struct ptx_lowering *lowering, const struct ptx_machine_op
     }
 }
 
+/* Textures, and constants that each lane chooses for itself, are loaded by operations that the
+ * passes take for arithmetic or may move. Those that are still where their step is can show its
+ * addresses. */
+static void give_addresses(struct ptx_machine_op *op)
+{
+    const struct ptx_step *step = op->origin.step;
+    const bool is_texture =
+        ptx_uses_texels(step->inst) && ptx_has_trait(op, TRAIT_LOAD | TRAIT_STORE);
+    const bool is_indexed = step->inst->op == PTX_LD && step->space == PTX_CONST &&
+                            strcmp(op->mnemonic->name, "LDC") == 0 &&
+                            vector_register(op->sources[0]) != ZERO_REGISTER;
+    if ((is_texture || is_indexed) && op->addresses == PTX_NO_ADDRESSES &&
+        op->origin.lanes == LANES_OF_STEP) {
+        op->addresses = 0;
+        op->bytes = is_indexed && op->results[0].count == 2 ? 8 : 4;
+    }
+}
+
 static void print_block(struct printer *printer, const struct ptx_machine_block *block)
 {
     struct ptx_lowering *lowering = printer->lowering;
@@ -177,6 +195,7 @@ static void print_block(struct printer *printer, const struct ptx_machine_block 
     lines->first = ptx_reserve(lowering, &lowering->listing->arena, count, sizeof *lines->first);
     FOR_EACH_OP_OF (op, block) {
         struct ptx_line *line = &lines->first[lines->count++];
+        give_addresses(op);
         print_text(printer, op, line);
         set_slots(lowering, op, line);
     }

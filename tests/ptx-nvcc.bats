@@ -54,3 +54,55 @@ END
     run -1 ptx-trace ./app
     [[ $output == *"linked statically"*"-cudart shared"* ]]
 }
+
+@test "textures, surfaces and constants that lanes choose reach the caches of a card" {
+    cat >caches.cu <<'END'
+#include <initializer_list>
+__constant__ int table[32];
+__global__ void fetch(cudaTextureObject_t in, int *out)
+{
+    if (tex2D<int>(in, threadIdx.x, blockIdx.x) == 1) *out = 1;
+}
+__global__ void write(cudaSurfaceObject_t out) { surf2Dwrite(2, out, 4 * threadIdx.x, blockIdx.x); }
+__global__ void look_up(int *out, int lanes)
+{
+    int at = threadIdx.x % lanes;
+    for (int i = 0; i < 100; i++) at += table[at];
+    *out = at;
+}
+int main()
+{
+    int *out;
+    cudaMalloc(&out, 4);
+    const cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+    cudaResourceDesc array = {cudaResourceTypeArray};
+    cudaMallocArray(&array.res.array.array, &format, 256, 10, cudaArraySurfaceLoadStore);
+    const cudaTextureDesc plain = {};
+    cudaTextureObject_t texture;
+    cudaSurfaceObject_t surface;
+    cudaCreateTextureObject(&texture, &array, &plain, nullptr);
+    cudaCreateSurfaceObject(&surface, &array);
+    fetch<<<10, 256>>>(texture, out);
+    write<<<10, 256>>>(surface);
+    for (int lanes : {32, 1, 32}) look_up<<<1, 32>>>(out, lanes);
+}
+END
+    nvcc -cudart shared -arch=sm_80 -o caches caches.cu
+    ptx-trace -g a100 -o trace ./caches
+    gpusim-run -g a100 trace | stat-merge -s dram.reads,l2.writes,cycles | cut -d, -f5- >table
+    [[ $(sed -n 2p table) == 320,0,* && $(sed -n 3p table) == 0,320,* ]]
+    alike=$(sed -n '5s/.*,//p' table) apart=$(sed -n '6s/.*,//p' table)
+    ((apart - alike == 100 * 31))
+    trace-lint trace
+    gpusim-run -g SM86_RTX3070 trace >/dev/null
+}
+
+@test "every microbenchmark runs, and names the launch that it is timed by" {
+    compile -O2 -DARCH=90 -gencode arch=compute_90a,code=compute_90a "$ROOT/examples/microbench/microbench.cu"
+    ptx-trace --no-timing -g h200 --name chase_shared -o trace ./app 2 2048 2>launches
+    IFS=, read -r _ _ loads id < <(grep '^shared latency 8-way,' launches)
+    gpusim-run -g h200 trace | stat-merge -s cycles >table
+    added=$(awk -F, -v id="$id" '$3 == id { print $NF - before } { before = $NF }' table)
+    ((added == loads * (24 + 7 * 2)))
+    [[ $(tail -1 launches) == 'peer shared load,'* ]]
+}

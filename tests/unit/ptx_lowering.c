@@ -52,6 +52,14 @@ static void pairs_of_operations_become_one(void)
     CHECK_EQUAL(count("FFMA"), 0);
 }
 
+static void arithmetic_saturates_its_own_result(void)
+{
+    trace_body(&traced, 80, LOAD_F0 STEP_F0 "cvt.sat.f32.f32 %f0, %f0;" STORE_F0);
+    CHECK(count("FFMA") == 1 && count("FADD") == 0);
+    trace_body(&traced, 80, LOAD_F0 "cvt.sat.f32.f32 %f0, %f0;" STORE_F0);
+    CHECK_EQUAL(count("FADD"), 1);
+}
+
 static void a_short_branch_is_predicated_and_a_long_one_has_a_barrier(void)
 {
     trace_body(&traced, 80,
@@ -225,6 +233,7 @@ int main(void)
 {
     RUN(repeated_and_dead_work_goes);
     RUN(pairs_of_operations_become_one);
+    RUN(arithmetic_saturates_its_own_result);
     RUN(a_short_branch_is_predicated_and_a_long_one_has_a_barrier);
     RUN(a_branch_to_the_end_is_an_exit);
     RUN(a_counted_loop_is_unrolled_and_its_loads_overlap);

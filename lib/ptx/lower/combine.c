@@ -98,6 +98,21 @@ static bool combine_floats(const struct pair *pair)
            absorb(pair, fused[(size_t)*pair->outer->opcode], FORM_OTHER);
 }
 
+static bool is(const struct ptx_machine_op *op, const char *opcode)
+{
+    return strcmp(op->opcode, opcode) == 0;
+}
+
+/* Single-precision arithmetic can clamp its own result to between 0 and 1, as in every expf. */
+static bool combine_saturation(const struct pair *pair)
+{
+    const struct ptx_inst *inst = pair->outer->origin.step->inst;
+    const struct ptx_machine_op *inner = pair->inner;
+    return inst->op == PTX_CVT && ptx_has(inst, DOT_SAT) && is(pair->outer, "FADD") &&
+           pair->is_only_use && (is(inner, "FADD") || is(inner, "FMUL") || is(inner, "FFMA")) &&
+           absorb(pair, inner->opcode, FORM_OTHER);
+}
+
 static bool is_on_predicates(const struct ptx_machine_op *op)
 {
     return op->results[0].at[0]->kind == VALUE_PREDICATE;
@@ -125,8 +140,8 @@ static bool combine_logic(const struct pair *pair)
 static bool combine_extremes(const struct pair *pair)
 {
     const struct ptx_machine_op *inner = pair->inner;
-    if (pair->outer->form != FORM_EXTREME || strcmp(pair->outer->opcode, "VIMNMX") != 0 ||
-        !pair->is_only_use || ptx_source_count(inner) != 2 || fixed_sources(pair) > 1)
+    if (pair->outer->form != FORM_EXTREME || !is(pair->outer, "VIMNMX") || !pair->is_only_use ||
+        ptx_source_count(inner) != 2 || fixed_sources(pair) > 1)
         return false;
     if (inner->form == FORM_EXTREME && inner->variant == pair->outer->variant)
         return absorb(pair, "VIMNMX3", FORM_OTHER);
@@ -190,6 +205,8 @@ void ptx_combine(struct ptx_lowering *lowering)
     FOR_EACH_OP (op, lowering) {
         skip_modifiers(lowering, op);
         scale_address(lowering, op);
+        if (op->form == FORM_OTHER)
+            try_rule(lowering, op, combine_saturation);
         if (op->form > FORM_COPY && !try_rule(lowering, op, combine_product) &&
             !try_rule(lowering, op, combine_sums) && !try_rule(lowering, op, combine_floats) &&
             !try_rule(lowering, op, combine_logic))

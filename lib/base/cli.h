@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 
-#define GPUSIM_VERSION "0.1.0"
+#define GPUSIM_VERSION "0.2.0"
 
 enum {
     CLI_LONG_ONLY = 256, /* number options that have no letter from here */

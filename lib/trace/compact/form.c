@@ -8,26 +8,21 @@
 
 enum { FILE_BITS = 2, PC_DIGITS = 4, FIRST_FORMS = 128, FIRST_OPCODES = 64 };
 
-static uint32_t flag_if(bool condition, enum form_flag flag)
-{
-    return condition ? flag : 0;
-}
-
 struct form form_from_line(const struct line *line, const struct dialect *dialect, struct span text)
 {
     const struct statement *statement = &line->statement;
     const bool has_high_bit = statement->immediates[0] < 0 || statement->immediates[1] < 0;
     const struct span tail = {statement->has_addresses ? line->addresses.end : text.start,
                               text.end};
-    const uint32_t flags = dialect->immediates | flag_if(statement->has_addresses, FORM_ADDRESSES) |
-                           flag_if(text.end[-2] == ' ', FORM_LAST_SPACE) |
-                           flag_if(dialect->has_values, FORM_VALUES) |
-                           flag_if(dialect->has_source_lines, FORM_SOURCE_LINE) |
-                           flag_if(line->values.start || !span_is_empty(line->extra), FORM_REMARK) |
-                           flag_if(line->has_commit_flag, FORM_COMMIT_FLAG) |
-                           flag_if(statement->closes_group, FORM_CLOSES_GROUP) |
-                           flag_if(has_high_bit && !span_find(tail, " -"), FORM_UNSIGNED);
-    return (struct form){.statement = *statement, .flags = flags, .width = line->width};
+    const uint64_t flags = dialect->immediates | only_if(statement->has_addresses, FORM_ADDRESSES) |
+                           only_if(text.end[-2] == ' ', FORM_LAST_SPACE) |
+                           only_if(dialect->has_values, FORM_VALUES) |
+                           only_if(dialect->has_source_lines, FORM_SOURCE_LINE) |
+                           only_if(line->values.start || !span_is_empty(line->extra), FORM_REMARK) |
+                           only_if(line->has_commit_flag, FORM_COMMIT_FLAG) |
+                           only_if(statement->closes_group, FORM_CLOSES_GROUP) |
+                           only_if(has_high_bit && !span_find(tail, " -"), FORM_UNSIGNED);
+    return (struct form){.statement = *statement, .flags = (uint32_t)flags, .width = line->width};
 }
 
 /* ---- Bytes ---- */

@@ -158,7 +158,7 @@ const struct warp_inst *memory_queue_reader(const struct sm *sm, uint32_t slot);
 /* ---- wavefronts.c and l1.c: the load/store unit ---- */
 
 /* Instructions wait while this many sectors are on their way to their lookups. */
-enum { LOOKUP_QUEUE_SECTORS = 480, LOOKUPS_A_CYCLE = 16, RELEASES_A_CYCLE = 4 };
+enum { LOOKUP_QUEUE_SECTORS = 512, LOOKUPS_A_CYCLE = 16, RELEASES_A_CYCLE = 4 };
 
 /* A shared access needs none. */
 bool wavefronts_have_room(const struct sm *sm);

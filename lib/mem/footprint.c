@@ -99,19 +99,9 @@ static void list_slice(const struct slice *slice, struct preload_list *list)
         PRELOAD_ITEMS(list, l2->tags.lines, line_count(l2));
 }
 
-static inline void list_tag(const struct tags *tags, uint64_t address, enum footprint_pass pass,
-                            struct preload_list *list)
-{
-    const uint32_t *bucket = tags_bucket(tags, address);
-    if (pass == FOOTPRINT_RECORDS)
-        preload_add(list, bucket);
-    else if (*bucket != NO_LINE)
-        preload_add(list, &tags->lines[*bucket]);
-}
-
 /* Of a large L2, only what the requests at the front of a queue will look for. */
-static void list_tags(const struct slice *slice, const struct queue *queue,
-                      enum footprint_pass pass, struct preload_list *list)
+static void list_buckets(const struct slice *slice, const struct queue *queue,
+                         struct preload_list *list)
 {
     uint64_t last_line = NEVER;
     for (uint32_t place = 0; place < min_u64(queue->count, MOST_LOOKUPS); place++) {
@@ -119,18 +109,9 @@ static void list_tags(const struct slice *slice, const struct queue *queue,
         if (request->address / BLOCK_BYTES == last_line)
             continue;
         last_line = request->address / BLOCK_BYTES;
-        list_tag(&slice->l2.tags, request->address, pass, list);
+        preload_add(list, tags_bucket(&slice->l2.tags, request->address));
         if (slice->twin)
-            list_tag(&slice->twin->l2.tags, request->address, pass, list);
-    }
-}
-
-static void list_lines_to_fill(const struct cache *cache, struct preload_list *list)
-{
-    for (uint32_t number = 1; number <= cache->mshrs.entries.used; number++) {
-        const struct mshr_entry *entry = mshr_entry(&cache->mshrs, number);
-        if (entry->replies_due)
-            preload_add(list, &cache->tags.lines[entry->line]);
+            preload_add(list, tags_bucket(&slice->twin->l2.tags, request->address));
     }
 }
 
@@ -148,14 +129,12 @@ void footprint_of_channel(const struct channel *channel, enum footprint_pass pas
         if (channel->slices[i].arrivals.count + channel->delayed.count >= BUSY_PACKETS)
             list_slice(&channel->slices[i], list);
     }
-    for (uint32_t i = 0; pass >= FOOTPRINT_RECORDS && i < channel->slice_count; i++) {
+    for (uint32_t i = 0; pass == FOOTPRINT_RECORDS && i < channel->slice_count; i++) {
         const struct slice *slice = &channel->slices[i];
         if (!slice->has_l2 || footprint_is_small(&slice->l2))
             continue;
-        list_tags(slice, &slice->arrivals, pass, list);
-        list_tags(slice, &slice->far_requests, pass, list);
-        list_tags(slice, &slice->far_replies, pass, list);
-        if (pass == FOOTPRINT_LINES && channel->dram.busy)
-            list_lines_to_fill(&slice->l2, list);
+        list_buckets(slice, &slice->arrivals, list);
+        list_buckets(slice, &slice->far_requests, list);
+        list_buckets(slice, &slice->far_replies, list);
     }
 }

@@ -10,13 +10,7 @@
 struct channel;
 
 /* A unit is listed in passes, as each brings in the numbers and pointers that the next follows. */
-enum footprint_pass {
-    FOOTPRINT_FIELDS,
-    FOOTPRINT_TABLES,
-    FOOTPRINT_RECORDS,
-    FOOTPRINT_LINES, /* of a large cache */
-    FOOTPRINT_PASSES,
-};
+enum footprint_pass { FOOTPRINT_FIELDS, FOOTPRINT_TABLES, FOOTPRINT_RECORDS, FOOTPRINT_PASSES };
 
 /* With fewer packets than this, a unit touches too little to repay loading it. */
 enum { BUSY_PACKETS = 8 };

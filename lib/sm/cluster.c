@@ -114,8 +114,6 @@ void cluster_list_footprint(const struct cluster *cluster, enum footprint_pass p
                             struct preload_list *list)
 {
     const struct queue *incoming = cluster->incoming;
-    if (pass == FOOTPRINT_LINES)
-        return;
     if (pass == FOOTPRINT_FIELDS)
         footprint_of_queue(incoming, list);
     for (uint32_t i = 0; i < cluster->sm_count; i++)

@@ -1,0 +1,3 @@
+.PHONY: bench-cards
+bench-cards: all
+	@PATH='$(abspath $(BUILD))/bin':"$$PATH" tests/bench/cards $(TRACES)

@@ -48,19 +48,13 @@ static inline void find_full_pipes(struct sm *sm, uint32_t index)
         core->blocked_until > sm->clock ? ALL_PIPES : closed_pipes(core, sm->clock) | queue_full;
 }
 
-static inline uint64_t if_later(uint64_t time, uint64_t cycle)
-{
-    return never_if(time <= cycle, time);
-}
-
 /* The next cycle in which a pipe will open by itself, or NEVER. */
 static inline uint64_t next_opening(const struct sub_core *core, uint64_t cycle)
 {
-    return min_u64(
-        min_u64(
-            min_u64(if_later(core->opens[PIPE_SP], cycle), if_later(core->opens[PIPE_INT], cycle)),
-            min_u64(if_later(core->opens[PIPE_IMAD], cycle), if_later(core->blocked_until, cycle))),
-        core->next_opening);
+    uint64_t next = never_if(core->blocked_until <= cycle, core->blocked_until);
+    FOR_EACH_BIT (pipe, BUSY_PIPES)
+        next = min_u64(next, never_if(core->opens[pipe] <= cycle, core->opens[pipe]));
+    return min_u64(next, core->next_opening);
 }
 
 /* Returns the cycle of the instruction's result. */
@@ -174,6 +168,14 @@ static inline void issue_arithmetic(struct sm *sm, uint32_t index, uint32_t slot
     warp_count_inst(sm, &inst);
 }
 
+/* Any warp's timer wakes its scheduler. */
+static inline void wake_at_next_opening(struct sm *sm, uint32_t scheduler)
+{
+    const uint64_t opening = next_opening(&modern_of(sm)->sub_cores[scheduler], sm->clock);
+    if (opening != NEVER)
+        timer_set(sm, lowest_bit(sm->running & sm->schedulers[scheduler].warps.own), opening);
+}
+
 FLATTENED void modern_issue(struct sm *sm, uint32_t scheduler)
 {
     struct gpusim_scheduler *shown = &sm->schedulers[scheduler].warps;
@@ -181,12 +183,8 @@ FLATTENED void modern_issue(struct sm *sm, uint32_t scheduler)
     find_full_pipes(sm, scheduler);
     const uint32_t slot = issue_choose(sm, scheduler);
     if (slot == NO_WARP) {
-        /* Any warp's timer wakes its scheduler. */
-        const uint64_t opening = sm->backed_up >> scheduler & 1
-                                     ? next_opening(&modern_of(sm)->sub_cores[scheduler], sm->clock)
-                                     : NEVER;
-        if (opening != NEVER)
-            timer_set(sm, lowest_bit(sm->running & shown->own), opening);
+        if (sm->backed_up >> scheduler & 1)
+            wake_at_next_opening(sm, scheduler);
         return;
     }
     if (sm->warps[slot].next->pipe == PIPE_MEM && sm->warps[slot].op->mask)

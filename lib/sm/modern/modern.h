@@ -67,7 +67,7 @@ struct icache {
 };
 
 struct sub_core {
-    uint32_t closed_pipes; /* those whose `opens` may not have passed */
+    uint32_t closed_pipes; /* the less busy ones whose `opens` may not have passed */
     uint64_t next_opening; /* the earliest of those */
     uint64_t opens[PIPE_COUNT];
     uint64_t unit_free[PIPE_COUNT];

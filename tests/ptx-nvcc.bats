@@ -87,8 +87,8 @@ int main()
     for (int lanes : {32, 1, 32}) look_up<<<1, 32>>>(out, lanes);
 }
 END
-    nvcc -cudart shared -arch=sm_80 -o caches caches.cu
-    ptx-trace -g a100 -o trace ./caches
+    compile -arch=sm_80 caches.cu
+    ptx-trace -g a100 -o trace ./app
     gpusim-run -g a100 trace | stat-merge -s dram.reads,l2.writes,cycles | cut -d, -f5- >table
     [[ $(sed -n 2p table) == 320,0,* && $(sed -n 3p table) == 0,320,* ]]
     alike=$(sed -n '5s/.*,//p' table) apart=$(sed -n '6s/.*,//p' table)

@@ -303,7 +303,7 @@ static bool use_object(struct ptx_warp *warp, const struct ptx_step *step, uint3
 
 ptx_handler *ptx_texture_handler(const struct ptx_inst *inst)
 {
-    if (inst->op == PTX_TXQ || inst->op == PTX_SUQ)
+    if (!ptx_uses_texels(inst))
         return use_object;
     /* No texture has mipmaps, so any level or gradient picks the base. */
     uint32_t extra = inst->op == PTX_SUST ? ptx_vector_length(inst) : ptx_has(inst, DOT_LEVEL);

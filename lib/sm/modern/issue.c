@@ -13,7 +13,8 @@ enum {
 /* ---- Pipes ---- */
 
 /* These close and open every other cycle, so they are tested without a branch, which the host would
- * often mispredict. The others are looked at only when one is due to open. */
+ * often mispredict. They have no queue, and so open when their unit is free. The others are looked
+ * at only when one is due to open. */
 enum { BUSY_PIPES = 1 << PIPE_SP | 1 << PIPE_INT | 1 << PIPE_IMAD };
 
 static inline void open_pipes(struct sub_core *core, uint64_t cycle)
@@ -29,7 +30,7 @@ static inline void open_pipes(struct sub_core *core, uint64_t cycle)
 
 static inline uint32_t if_closed(const struct sub_core *core, uint32_t pipe, uint64_t cycle)
 {
-    return (uint32_t)(core->opens[pipe] > cycle) << pipe;
+    return (uint32_t)(core->unit_free[pipe] > cycle) << pipe;
 }
 
 static inline uint32_t closed_pipes(const struct sub_core *core, uint64_t cycle)
@@ -53,7 +54,7 @@ static inline uint64_t next_opening(const struct sub_core *core, uint64_t cycle)
 {
     uint64_t next = never_if(core->blocked_until <= cycle, core->blocked_until);
     FOR_EACH_BIT (pipe, BUSY_PIPES)
-        next = min_u64(next, never_if(core->opens[pipe] <= cycle, core->opens[pipe]));
+        next = min_u64(next, never_if(core->unit_free[pipe] <= cycle, core->unit_free[pipe]));
     return min_u64(next, core->next_opening);
 }
 
@@ -63,10 +64,8 @@ static inline uint64_t enter_pipe(struct sm *sm, struct sub_core *core,
 {
     const uint64_t start = max_u64(sm->clock, core->unit_free[inst->pipe]);
     const uint64_t end = core->unit_free[inst->pipe] = start + inst->interval;
-    if (BUSY_PIPES >> inst->pipe & 1) {
-        core->opens[inst->pipe] = end;
+    if (BUSY_PIPES >> inst->pipe & 1)
         return start + inst->latency;
-    }
     const uint64_t queue_cycles = inst->traits & HAS_QUEUE ? QUEUE_ENTRIES * inst->interval : 0;
     if (end > sm->clock + 1 + queue_cycles) {
         core->opens[inst->pipe] = end - queue_cycles;

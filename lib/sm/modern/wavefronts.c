@@ -9,6 +9,11 @@
 
 enum { WORD_BYTES = 4, RETURN_CYCLES = 2 };
 
+static inline bool share_a_line(const struct access *a, const struct access *b)
+{
+    return a->address / BLOCK_BYTES == b->address / BLOCK_BYTES;
+}
+
 /* The tags have four banks. Neighbouring lines are in different ones, but a run of lines seldom
  * starts at the first, and scattered lines collide now and then. These means, in quarters of a
  * cycle, are fitted to the rates of strided loads on an A100 and an H200. */
@@ -16,7 +21,7 @@ static inline uint32_t tag_quarters(const struct access *accesses, uint32_t coun
 {
     uint32_t lines = 1;
     for (uint32_t i = 1; i < count; i++)
-        lines += accesses[i].address / BLOCK_BYTES != accesses[i - 1].address / BLOCK_BYTES;
+        lines += !share_a_line(&accesses[i], &accesses[i - 1]);
     const uint64_t span =
         accesses[count - 1].address / BLOCK_BYTES - accesses->address / BLOCK_BYTES;
     if (lines <= 2)
@@ -96,11 +101,6 @@ static inline uint64_t cold_access_cycles(struct sm *sm, const struct warp_inst 
     return interval * (block->order % sm->model->sm_count);
 }
 
-static inline bool share_a_line(const struct access *a, const struct access *b)
-{
-    return a->address / BLOCK_BYTES == b->address / BLOCK_BYTES;
-}
-
 /* What sector `i` of a store does for its whole line. The sectors are in order of address. */
 static inline uint8_t store_flags(const struct access *sectors, uint32_t i, uint32_t count)
 {
@@ -124,13 +124,13 @@ static inline void start_global(struct sm *sm, uint32_t number)
         struct packet *request = queue_append(&ldst->banks->queue);
         ldst_fill_in(sm, request, &ldst->accesses[i]);
         request->due = due;
-        if (packet_is_write(request))
-            request->flags |= store_flags(ldst->accesses, i, ldst->accesses_left);
         const uint32_t replies = port_reply_count(sm->port, request);
-        if (packet_is_write(request))
+        if (packet_is_write(request)) {
+            request->flags |= store_flags(ldst->accesses, i, ldst->accesses_left);
             sm->warps[inst->warp].unfinished += replies;
-        else if (ldst->bypasses)
+        } else if (ldst->bypasses) {
             inst->accesses_left += (uint16_t)(replies - 1);
+        }
         if (!ldst->bypasses) {
             cache_expect(&ldst->l1, request);
             PROBE(sm, l1_queue, 0, inst);

@@ -69,6 +69,7 @@ reads() {
     [ "$(stat_of l2.misses gpusim_l2_fetches_pairs=1)" -eq 2 ]
     workload apart 1 1 4 'load(0, "R2", "R2", step * 128, 0)' >trace
     [ "$(stat_of dram.reads gpusim_l2_fetches_pairs=1)" -eq 8 ]
+    [ "$(stat_of dram.requests gpusim_l2_fetches_pairs=1)" -eq 4 ]
     workload whole 1 1 4 'load(0, "R2", "R2", step * 128, 4)' >trace
     [ "$(stat_of l2.misses gpusim_l2_fetches_pairs=1)" -eq 16 ]
 }

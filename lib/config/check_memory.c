@@ -16,7 +16,7 @@ static bool check_slices(const struct checker *checker)
     memory->to_dram_queue = queues->items[1];
     memory->from_dram_queue = queues->items[2];
     memory->reply_queue = queues->items[3];
-    memory->fetches_pairs &= memory->l2.sectored && memory->l2.allocation == ALLOCATE_ON_MISS;
+    memory->l2.fetches_pairs &= memory->l2.sectored && memory->l2.allocation == ALLOCATE_ON_MISS;
     if (memory->l2.write != WRITE_BACK)
         memory->dirty_lines = 0;
     return REQUIRE(checker, queues->count == 4 && memory->input_queue >= SECTORS_PER_LINE,

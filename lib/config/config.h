@@ -107,6 +107,7 @@ struct cache_config {
     uint32_t miss_queue;
     uint32_t port_bytes; /* never 0 */
     bool corrected;      /* it has none of GPGPU-Sim's quirks: see gpusim_true_caches */
+    bool fetches_pairs;  /* a miss fetches both sectors of its aligned 64 bytes */
 };
 
 struct scheduler_config {
@@ -287,7 +288,6 @@ struct memory_config {
     uint32_t partition_latency; /* each way between the L2's two halves; 0 if it is all one */
     uint32_t partition_bytes;   /* a cycle, from a slice to its twin; 0 for no limit */
     bool strong_loads_go_home;
-    bool fetches_pairs;
     uint32_t partial_write_time; /* in hundredths of a cycle */
     uint32_t dirty_lines;        /* that a slice keeps before it cleans the oldest; 0: all */
     uint32_t speedup;            /* steps that a slice takes in a cycle */

@@ -11,6 +11,7 @@ bool cache_init(struct cache *cache, const struct cache_config *config, enum cac
     cache->config = *config;
     cache->level = level;
     cache->atom_bytes = config->sectored ? SECTOR_BYTES : config->line_bytes;
+    cache->fetch_bytes = config->fetches_pairs ? PAIR_BYTES : cache->atom_bytes;
     cache->allocates_on_fill = config->allocation != ALLOCATE_ON_MISS;
     return queue_init(&cache->misses, region) &&
            mshr_init(&cache->mshrs, config->mshr_entries, region) &&
@@ -68,15 +69,10 @@ static inline bool need_slots(const struct cache *cache, struct lookup *lookup, 
            refuse(lookup, MISS_QUEUE_FULL);
 }
 
-static inline uint64_t atom_address(const struct cache *cache, const struct packet *request)
-{
-    return request->address & ~(uint64_t)(cache->atom_bytes - 1);
-}
-
 /* Sets `*entry` to the entry that the access will join, if there is one. */
 static inline bool need_mshr(const struct cache *cache, struct lookup *lookup, uint32_t *entry)
 {
-    *entry = mshr_find(&cache->mshrs, atom_address(cache, lookup->request));
+    *entry = mshr_find(&cache->mshrs, fetch_address(cache, lookup->request->address));
     if (*entry != NO_MSHR)
         return mshr_entry(&cache->mshrs, *entry)->waiter_count < cache->config.mshr_merges ||
                refuse(lookup, MSHR_MERGE_FAIL);
@@ -87,11 +83,11 @@ static inline bool need_mshr(const struct cache *cache, struct lookup *lookup, u
 static inline void send_read(struct cache *cache, const struct lookup *lookup,
                              const struct packet *read, const struct packet *waiter)
 {
-    const uint32_t number = mshr_open(&cache->mshrs, atom_address(cache, read), waiter);
+    const uint32_t number = mshr_open(&cache->mshrs, fetch_address(cache, read->address), waiter);
     struct mshr_entry *entry = mshr_entry(&cache->mshrs, number);
     struct packet *sent = queue_push(&cache->misses, read);
     sent->address = entry->address;
-    sent->size = (uint8_t)cache->atom_bytes;
+    sent->size = (uint8_t)cache->fetch_bytes;
     if (cache->config.corrected && !cache->config.sectored) /* GPGPU-Sim asks for the read's only */
         sent->sectors = (uint8_t)(low_bits(sent->size / SECTOR_BYTES) << sector_of(sent->address));
     sent->tag = number;
@@ -105,9 +101,10 @@ static inline void send_read(struct cache *cache, const struct lookup *lookup,
     entry->replies_due = (uint8_t)split_reply_count(sent, cache->next_level_splits);
 }
 
-/* The atom has lost the line that its fetch was for, and has just been given another. */
-SELDOM_RUN static void redirect_fill(struct cache *cache, struct mshr_entry *entry, uint32_t line,
-                                     uint8_t atom)
+/* An atom has just been given a place, though a fetch was already bringing it: as the other of a
+ * pair, or for a line that has since been lost. */
+static inline void redirect_fill(struct cache *cache, struct mshr_entry *entry, uint32_t line,
+                                 uint8_t atom)
 {
     entry->line = line;
     if (!entry->replies_due)
@@ -155,7 +152,7 @@ static inline bool read_can_miss(const struct cache *cache, struct lookup *looku
     if (!cache->config.corrected)
         return need_slots(cache, lookup, slots) && need_mshr(cache, lookup, entry);
     return need_mshr(cache, lookup, entry) &&
-           ((*entry != NO_MSHR && lookup->result.outcome == CACHE_HIT_RESERVED) ||
+           ((*entry != NO_MSHR && lookup->result.outcome != CACHE_MISS) ||
             need_slots(cache, lookup, slots));
 }
 
@@ -356,17 +353,6 @@ FLATTENED struct cache_result cache_access(struct cache *cache, const struct pac
 {
     return cache->policies ? look_up_with_policies(cache, request, now, counters)
                            : look_up(cache, request, now, counters, false);
-}
-
-void cache_fetch_sector(struct cache *cache, const struct packet *read, uint64_t now)
-{
-    struct lookup lookup = {.request = read, .now = now, .result.outcome = CACHE_SECTOR_MISS};
-    aim(cache, &lookup, read->address, read->sectors);
-    lookup.line = tags_find(&cache->tags, lookup.tag);
-    uint32_t entry = NO_MSHR;
-    if (lookup.line != NO_LINE && !(cache->tags.lines[lookup.line].present & lookup.atom) &&
-        read_can_miss(cache, &lookup, &entry) && entry == NO_MSHR)
-        fetch(cache, &lookup, entry, read, read);
 }
 
 void cache_expect(const struct cache *cache, const struct packet *request)

@@ -19,7 +19,8 @@ struct cache {
     const struct address_map *map;   /* if not null, it sees the addresses of write-backs */
     struct cache_policies *policies; /* null if none asks or listens */
     enum cache_level level;
-    uint32_t atom_bytes; /* what a miss fetches: a sector, or else the line */
+    uint32_t atom_bytes;  /* what is valid or not as one: a sector, or else the line */
+    uint32_t fetch_bytes; /* what a miss fetches: its atom, or else a pair of sectors */
     bool allocates_on_fill;
     bool next_level_splits; /* it answers a sector at a time */
 };
@@ -27,7 +28,7 @@ struct cache {
 struct cache_result {
     uint8_t outcome;     /* enum cache_outcome */
     uint8_t fail_reason; /* enum fail_reason, when refused; nothing has changed then */
-    bool pending;        /* the request comes back later, as a reply or from mshr_release */
+    bool pending;        /* the request comes back later, as a reply or as a waiter */
     uint8_t data_port_cycles;
 };
 
@@ -38,15 +39,14 @@ MUST_CHECK bool cache_init(struct cache *cache, const struct cache_config *confi
 struct cache_result cache_access(struct cache *cache, const struct packet *request, uint64_t now,
                                  struct cache_counters *counters);
 
-/* Starts a fetch that no access has asked for, and counts nothing. It does nothing if the sector's
- * line is not held, if the sector is, or if there is no room for a miss. */
-void cache_fetch_sector(struct cache *cache, const struct packet *read, uint64_t now);
-
 /* A hint that a request is on its way. It changes nothing. */
 void cache_expect(const struct cache *cache, const struct packet *request);
 
 /* Takes a reply to a read from the miss queue. Returns the cycles that the fill port is busy. */
 uint32_t cache_fill(struct cache *cache, const struct packet *reply, uint64_t now);
+
+/* Takes the next request whose fill has come. One must be waiting: see mshr_has_ready. */
+struct packet cache_release_waiter(struct cache *cache);
 
 /* Makes a sector valid with no traffic, as a host copy does. A dirty victim is lost. */
 void cache_install(struct cache *cache, uint64_t address, uint64_t now);

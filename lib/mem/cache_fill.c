@@ -13,10 +13,19 @@ SELDOM_RUN static uint32_t allocate_now(struct cache *cache, struct lookup *look
     return lookup->line;
 }
 
+/* An MSHR keeps only the address of the fetch, which is not that of the second sector of a pair. */
+static inline struct packet with_own_address(const struct cache *cache, struct packet waiter)
+{
+    enum { SECOND_SECTORS = 0xa };
+    waiter.address +=
+        only_if(cache->config.fetches_pairs, waiter.sectors & SECOND_SECTORS ? SECTOR_BYTES : 0);
+    return waiter;
+}
+
 /* The request that an entry was opened for. */
 static struct packet opener_of(const struct cache *cache, const struct mshr_entry *entry)
 {
-    struct packet request = mshr_first_waiter(entry);
+    struct packet request = with_own_address(cache, mshr_first_waiter(entry));
     request.size = (uint8_t)cache->atom_bytes;
     return request;
 }
@@ -51,25 +60,48 @@ static inline uint32_t line_for_fill(struct cache *cache, const struct mshr_entr
     return entry->line >> cache->tags.set_bits <= cache->tags.ways ? entry->line : NO_LINE;
 }
 
+static inline void fill_atom(struct cache *cache, uint32_t number, const struct mshr_entry *entry,
+                             const struct packet *reply)
+{
+    struct line *line = &cache->tags.lines[number];
+    validate(cache, number, entry->atom);
+    DROP_ATOM(line->partial, entry->atom & line->dirty_on_fill);
+    if (line->reads_count_as_written)
+        add_written_bytes(cache, number, entry->atom, reply->bytes);
+    if (entry->atomic_sectors)
+        mark_written(cache, number, entry->atom, reply->bytes);
+}
+
+/* No request need have reserved the second sector, and what has been written there stays. */
+static inline void fill_pair(struct cache *cache, uint32_t number, const struct mshr_entry *entry)
+{
+    struct line *line = &cache->tags.lines[number];
+    const uint8_t pair = pair_of(entry->atom);
+    const uint8_t dirtied = (line->reserved & line->dirty_on_fill) | entry->atomic_sectors;
+    line->reserved &= (uint8_t)~pair;
+    DROP_ATOM(line->partial, pair);
+    tags_set_state(&cache->tags, number, line->present | pair, line->modified | (dirtied & pair));
+}
+
 FLATTENED uint32_t cache_fill(struct cache *cache, const struct packet *reply, uint64_t now)
 {
     struct mshr_entry *entry = mshr_entry(&cache->mshrs, reply->tag);
     if (--entry->replies_due)
         return 0;
     const uint32_t line = line_for_fill(cache, entry, now);
-    if (line != NO_LINE) {
-        validate(cache, line, entry->atom);
-        DROP_ATOM(cache->tags.lines[line].partial,
-                  entry->atom & cache->tags.lines[line].dirty_on_fill);
-        if (cache->tags.lines[line].reads_count_as_written)
-            add_written_bytes(cache, line, entry->atom, reply->bytes);
-        if (entry->has_atomic)
-            mark_written(cache, line, entry->atom, reply->bytes);
-    }
+    if (line != NO_LINE && cache->config.fetches_pairs)
+        fill_pair(cache, line, entry);
+    else if (line != NO_LINE)
+        fill_atom(cache, line, entry, reply);
     if (cache->policies)
         tell_fill(cache, entry, line);
     mshr_mark_ready(&cache->mshrs, reply->tag);
-    return cache->atom_bytes >> lowest_bit(cache->config.port_bytes);
+    return cache->fetch_bytes >> lowest_bit(cache->config.port_bytes);
+}
+
+struct packet cache_release_waiter(struct cache *cache)
+{
+    return with_own_address(cache, mshr_release(&cache->mshrs));
 }
 
 void cache_install(struct cache *cache, uint64_t address, uint64_t now)

@@ -61,6 +61,12 @@ static inline void aim(const struct cache *cache, struct lookup *lookup, uint64_
         lookup->atom = is_power_of_two(sectors) ? sectors : (uint8_t)bit(sector_of(address));
 }
 
+/* Where the fetch that would bring an address begins. */
+static inline uint64_t fetch_address(const struct cache *cache, uint64_t address)
+{
+    return address & ~(uint64_t)(cache->fetch_bytes - 1);
+}
+
 static inline enum cache_outcome probe(struct cache *cache, struct lookup *lookup, bool is_write)
 {
     lookup->line = tags_find(&cache->tags, lookup->tag);

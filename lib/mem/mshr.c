@@ -51,6 +51,11 @@ static inline void remember(struct waiter *waiter, const struct packet *request)
     memcpy(waiter, (const char *)request + KEPT_FROM, KEPT_BYTES);
 }
 
+static inline uint8_t atomic_sectors(const struct packet *request)
+{
+    return request->flags & PACKET_ATOMIC ? request->sectors : 0;
+}
+
 uint32_t mshr_open(struct mshrs *mshrs, uint64_t address, const struct packet *request)
 {
     const uint32_t number = pool_take(&mshrs->entries);
@@ -60,7 +65,7 @@ uint32_t mshr_open(struct mshrs *mshrs, uint64_t address, const struct packet *r
     entry->next_in_bucket = *bucket;
     entry->next_ready = NO_MSHR;
     entry->waiter_count = 1;
-    entry->has_atomic = request->flags & PACKET_ATOMIC;
+    entry->atomic_sectors = atomic_sectors(request);
     remember(&entry->first, request);
     if (number != NO_MSHR)
         *bucket = number;
@@ -75,7 +80,7 @@ void mshr_add_waiter(struct mshrs *mshrs, uint32_t number, const struct packet *
         entry->waiter_count++ == 1 ? &entry->first : waiter(mshrs, entry->last_waiter);
     last->next = entry->last_waiter = added;
     remember(waiter(mshrs, added), request);
-    entry->has_atomic |= request->flags & PACKET_ATOMIC;
+    entry->atomic_sectors |= atomic_sectors(request);
 }
 
 void mshr_mark_ready(struct mshrs *mshrs, uint32_t number)

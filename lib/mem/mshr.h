@@ -1,4 +1,4 @@
-/* Miss status holding registers: an entry for each atom being fetched, with the requests that wait
+/* Miss status holding registers: an entry for each fetch, with the requests that wait
  * for it. */
 #ifndef MEM_MSHR_H
 #define MEM_MSHR_H
@@ -28,8 +28,8 @@ struct mshr_entry {
     uint32_t line; /* where the fill goes, when allocating on a miss */
     uint8_t atom;
     uint8_t replies_due;
-    uint8_t purpose; /* enum mshr_purpose */
-    bool has_atomic;
+    uint8_t purpose;        /* enum mshr_purpose */
+    uint8_t atomic_sectors; /* those that a waiting atomic is for */
 };
 
 struct mshrs {
@@ -50,7 +50,7 @@ static inline struct mshr_entry *mshr_entry(const struct mshrs *mshrs, uint32_t 
 /* A hint that the address will be looked for. */
 void mshr_expect(const struct mshrs *mshrs, uint64_t address);
 
-/* The entry for an atom's address, or NO_MSHR. */
+/* The entry for a fetch's address, or NO_MSHR. */
 uint32_t mshr_find(const struct mshrs *mshrs, uint64_t address);
 
 /* Makes an entry, with `request` as its first waiter. */
@@ -63,7 +63,7 @@ static inline bool mshr_has_ready(const struct mshrs *mshrs)
     return mshrs->first_ready != NO_MSHR;
 }
 
-/* It has the atom's address, and no byte mask. */
+/* It has the fetch's address, and no byte mask. */
 struct packet mshr_first_waiter(const struct mshr_entry *entry);
 
 /* Takes the next waiter of a filled entry; the last one frees the entry. */

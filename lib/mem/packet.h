@@ -9,6 +9,7 @@ enum {
     SECTORS = 4,
     BLOCK_BYTES = SECTORS * SECTOR_BYTES, /* sector and byte masks cover one aligned block */
     ALL_SECTORS = (1 << SECTORS) - 1,
+    PAIR_BYTES = 2 * SECTOR_BYTES,
     HEADER_BYTES = 8,
 };
 
@@ -134,6 +135,12 @@ static inline uint32_t count_bytes(byte_mask bytes)
 static inline uint32_t sector_of(uint64_t address)
 {
     return (uint32_t)(address / SECTOR_BYTES % SECTORS);
+}
+
+/* Both sectors of the aligned pair that a sector is in, as masks. */
+static inline uint8_t pair_of(uint8_t sector)
+{
+    return sector & 0x3 ? 0x3 : 0xc;
 }
 
 #endif

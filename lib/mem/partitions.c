@@ -2,8 +2,6 @@
 #include "mem/hash.h"
 #include "mem/slice_steps.h"
 
-enum { CROSSED_BITS = 7 };
-
 bool partitions_init(struct slice *slice, struct region *region)
 {
     return queue_init(&slice->far_requests, region) && queue_init(&slice->far_replies, region) &&
@@ -49,10 +47,18 @@ void partitions_send_reply(struct slice *slice, const struct packet *request, ui
 
 /* ---- Serving both sides ---- */
 
+/* Has the host load the line that a packet a little way down the queue will look at. */
+static inline void expect_later(const struct slice *slice, const struct queue *queue)
+{
+    enum { PLACES_AHEAD = 3 };
+    cache_expect(&slice->l2, queue_at(queue, PLACES_AHEAD));
+}
+
 static inline void take_far_reply(struct slice *slice, uint64_t now)
 {
     if (queue_due(&slice->far_replies) > now || !can_reply(slice))
         return;
+    expect_later(slice, &slice->far_replies);
     struct packet *reply = queue_push(&slice->replies, queue_pop(&slice->far_replies));
     reply->slice =
         (uint16_t)slice->id; /* so that a line which it evicts is written back from here */
@@ -92,9 +98,11 @@ void partitions_serve(struct slice *slice, uint64_t cycle, uint32_t step, uint64
 {
     take_far_reply(slice, now);
     if (queue_due(&slice->far_requests) <= now && (!slice->input_count || (cycle + step) % 2)) {
+        expect_later(slice, &slice->far_requests);
         if (serve(slice, queue_head(&slice->far_requests), cycle, now))
             queue_pop(&slice->far_requests);
     } else if (slice->input_count && serve(slice, queue_head(&slice->arrivals), cycle, now)) {
+        expect_later(slice, &slice->arrivals);
         queue_pop(&slice->arrivals);
         slice->input_count--;
     }

@@ -19,7 +19,7 @@ static bool is_held(const struct cache *cache, uint64_t address)
     struct lookup lookup = {0};
     aim(cache, &lookup, address, 0);
     return (cache->tags.lines[tags_find(&cache->tags, lookup.tag)].present & lookup.atom) ||
-           mshr_find(&cache->mshrs, address & ~(uint64_t)(cache->atom_bytes - 1)) != NO_MSHR;
+           mshr_find(&cache->mshrs, fetch_address(cache, address)) != NO_MSHR;
 }
 
 bool prefetch_is_held(struct gpusim_self *self, uint64_t address)

@@ -2,10 +2,6 @@
 
 #include "mem/split.h"
 
-/* A card's request names all the sectors that it wants of a line, and a packet here names one. So
- * a miss waits this long for its partner's own request before it fetches that sector unasked. */
-enum { PARTNER_CYCLES = 16 };
-
 bool slice_init(struct slice *slices, uint32_t id, const struct memory_config *config,
                 const struct address_map *map, struct region *region)
 {
@@ -19,15 +15,14 @@ bool slice_init(struct slice *slices, uint32_t id, const struct memory_config *c
     slice->l2.map = slice->l2.tags.slice_map = map;
     return queue_init(&slice->arrivals, region) && queue_init(&slice->to_dram, region) &&
            queue_init(&slice->from_dram, region) && queue_init(&slice->replies, region) &&
-           queue_init(&slice->partners, region) && queue_init(&slice->dirtied, region) &&
-           partitions_init(slice, region);
+           queue_init(&slice->dirtied, region) && partitions_init(slice, region);
 }
 
 bool slice_attach_policies(struct slice *slice, struct unit_policies *policies)
 {
     slice->policies = policies->count ? policies : NULL;
-    slice->is_basic = !policies->all->plain && !slice->policies && !slice->twin &&
-                      slice->config->speedup == 1 && !slice->config->fetches_pairs;
+    slice->is_basic =
+        !policies->all->plain && !slice->policies && !slice->twin && slice->config->speedup == 1;
     return !slice->has_l2 ||
            cache_attach_policies(&slice->l2, policies, slice->counters, slice->config->l2.ways,
                                  slice->config->prefetch_queue);
@@ -96,7 +91,7 @@ static inline void answer(struct slice *slice, const struct packet *request, uin
 static inline void release_waiter(struct slice *slice, uint64_t now)
 {
     if (mshr_has_ready(&slice->l2.mshrs) && can_reply(slice)) {
-        const struct packet waiter = mshr_release(&slice->l2.mshrs);
+        const struct packet waiter = cache_release_waiter(&slice->l2);
         answer(slice, &waiter, now);
         slice->refused = false;
     }
@@ -123,31 +118,6 @@ static inline void send_miss(struct slice *slice)
 {
     if (slice->l2.misses.count && can_send_to_dram(slice)) {
         queue_push(&slice->to_dram, queue_pop(&slice->l2.misses));
-        slice->refused = false;
-    }
-}
-
-static inline void plan_partner(struct slice *slice, const struct packet *miss, uint64_t now)
-{
-    const uint64_t address = (miss->address & ~(uint64_t)(SECTOR_BYTES - 1)) ^ SECTOR_BYTES;
-    struct queue *partners = &slice->partners;
-    if (partners->count &&
-        (queue_at(partners, partners->count - 1)->address ^ SECTOR_BYTES) == address) {
-        partners->count--; /* this is the request that the last miss was waiting for */
-        return;
-    }
-    struct packet *fetch = queue_push(partners, miss);
-    fetch->address = address;
-    fetch->due = now + PARTNER_CYCLES;
-    fetch->sectors = (uint8_t)bit(sector_of(address));
-    fetch->type = ACCESS_L2_ALLOCATING_READ;
-    fetch->flags = PACKET_UNAWAITED;
-}
-
-static inline void fetch_partners(struct slice *slice, uint64_t now)
-{
-    while (queue_due(&slice->partners) <= now) {
-        cache_fetch_sector(&slice->l2, queue_pop(&slice->partners), now + slice->sectors_copied);
         slice->refused = false;
     }
 }
@@ -206,9 +176,6 @@ bool slice_access_l2(struct slice *slice, const struct packet *request, uint64_t
     uint64_t *stat = slice->counters[request->kernel_slot].stat;
     stat[STAT_L2_BYTES] += request->size;
     stat[STAT_L2_BUSY_CYCLES] += max_u64(steps, 1);
-    if (slice->config->fetches_pairs && result.pending && !packet_is_write(request) &&
-        result.outcome != CACHE_HIT_RESERVED)
-        plan_partner(slice, request, now);
     if (!result.pending)
         answer(slice, request, now);
     return true;
@@ -279,14 +246,13 @@ OUT_OF_LINE static void run_every_part(struct slice *slice, uint64_t cycle, uint
         else
             look_up(slice, cycle, now);
     }
-    fetch_partners(slice, now);
     if (cache_has_prefetches(&slice->l2))
         issue_prefetch(slice, now);
     for (uint32_t step = 0; step < steps; step++)
         end_rop_delay(slice, now);
 }
 
-/* Its fast twin, for a slice with nothing but GPGPU-Sim's parts. */
+/* Its fast twin, for a slice that is `is_basic`. */
 static inline void run_basic_parts(struct slice *slice, uint64_t cycle, uint64_t now)
 {
     count_closed_admission(slice);

@@ -16,6 +16,8 @@
 #include "mem/network.h"
 #include "mem/probe.h"
 
+enum { CROSSED_BITS = 7 };
+
 struct slice {
     /* The ROP delay follows on from the input queue, so one queue holds both: its first
      * `input_count` packets are the input queue. */
@@ -30,7 +32,7 @@ struct slice {
     uint64_t data_port_free, fill_port_free; /* in L2 cycles */
     uint64_t sectors_copied; /* added to the time, so that copies keep their order in the L2 */
     bool has_l2;             /* false also when traced traffic goes round it */
-    bool is_basic;           /* it has one step a cycle, and no twin, partners or policies */
+    bool is_basic;           /* it has one step a cycle, and no twin or policies */
     bool refused;        /* the L2 has not changed since it refused the head of the input queue */
     uint8_t fail_reason; /* enum fail_reason */
     uint64_t last_partial_write;  /* its address */
@@ -39,10 +41,9 @@ struct slice {
     struct cache l2;
     struct slice *twin;                     /* null with one partition */
     struct queue far_requests, far_replies; /* on their way from the twin */
-    uint64_t link_free; /* when the link to the twin has carried all it was given, in its bytes */
-    uint64_t *crossed;  /* sectors that it has lately sent to the twin to be copied, by a hash */
-    struct queue partners; /* fetches for the other halves of the sector pairs that have missed */
-    struct queue dirtied;  /* the writes that made lines dirty, where those are cleaned early */
+    uint64_t link_free;   /* when the link to the twin has carried all it was given, in its bytes */
+    uint64_t *crossed;    /* sectors that it has lately sent to the twin to be copied, by a hash */
+    struct queue dirtied; /* the writes that made lines dirty, where those are cleaned early */
 };
 
 MUST_CHECK bool slice_init(struct slice *slices, uint32_t id, const struct memory_config *config,
@@ -77,7 +78,7 @@ static inline uint64_t slice_next_event(const struct slice *slice)
     const uint64_t wake = slice->policies ? slice->policies->wake : NEVER;
     if (cache_has_prefetches(&slice->l2))
         return 0;
-    return min_u64(min_u64(next, far), min_u64(wake, queue_due(&slice->partners)));
+    return min_u64(min_u64(next, far), wake);
 }
 
 /* Where lines are cleaned early: a write has made one dirty, so the oldest may have to be cleaned.

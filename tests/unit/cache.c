@@ -122,6 +122,51 @@ static void a_miss_fetches_a_sector_or_a_whole_line(void)
     CHECK_EQUAL(load(A + 64), CACHE_HIT);
 }
 
+static void start_in_pairs(void)
+{
+    struct cache_config config = sectored("LBmL");
+    config.corrected = config.fetches_pairs = true;
+    start_with(config);
+}
+
+static void a_pair_of_sectors_is_one_fetch(void)
+{
+    start_in_pairs();
+    CHECK_EQUAL(load(A + 96), CACHE_MISS);
+    CHECK_EQUAL(load(A + 64), CACHE_SECTOR_MISS);
+    CHECK_EQUAL(cache.misses.count, 1);
+    CHECK_EQUAL(queue_head(&cache.misses)->address, A + 64);
+    CHECK_EQUAL(queue_head(&cache.misses)->size, 64);
+    CHECK_EQUAL(cache_fill(&cache, queue_pop(&cache.misses), now), 2);
+    CHECK_EQUAL(cache_release_waiter(&cache).address, A + 96);
+    CHECK_EQUAL(cache_release_waiter(&cache).address, A + 64);
+
+    CHECK_EQUAL(load(A), CACHE_SECTOR_MISS);
+    CHECK_SENT("r");
+    for (uint64_t sector = 0; sector < SECTORS; sector++)
+        CHECK_EQUAL(load(A + 32 * sector), CACHE_HIT);
+}
+
+/* The second sector is written before the fetch, written during it, or has an atomic waiting. */
+static void a_pairs_fill_keeps_what_was_written_to_the_other_sector(void)
+{
+    for (int way = 0; way < 3; way++) {
+        start_in_pairs();
+        if (way == 0)
+            store(A + 32, 4);
+        load(A);
+        if (way == 1)
+            store(A + 32, 4);
+        if (way == 2)
+            ask(ACCESS_GLOBAL_READ, A + 32, 4, PACKET_ATOMIC);
+        CHECK_SENT("r");
+        CHECK_EQUAL(load(A + 32), CACHE_HIT);
+        bring(B);
+        load(C);
+        CHECK_SENT("r1");
+    }
+}
+
 static void lru_spares_a_line_in_use_and_fifo_does_not(void)
 {
     for (int fifo = 0; fifo < 2; fifo++) {
@@ -430,6 +475,8 @@ int main(void)
 {
     region_init(&region);
     RUN(a_miss_fetches_a_sector_or_a_whole_line);
+    RUN(a_pair_of_sectors_is_one_fetch);
+    RUN(a_pairs_fill_keeps_what_was_written_to_the_other_sector);
     RUN(lru_spares_a_line_in_use_and_fifo_does_not);
     RUN(only_allocation_on_miss_pins_lines);
     RUN(mshrs_merge_and_run_out);

@@ -93,6 +93,8 @@ static void list_slice(const struct slice *slice, struct preload_list *list)
     PRELOAD_ITEMS(list, slice->counters->cache.outcomes, ACCESS_LOCAL_WRITE + 1);
     footprint_of_queue(&slice->far_requests, list);
     footprint_of_queue(&slice->far_replies, list);
+    if (slice->twin)
+        PRELOAD_ITEMS(list, slice->crossed, bit(CROSSED_BITS));
     if (slice->has_l2)
         footprint_of_cache(l2, list);
     if (footprint_is_small(l2))
@@ -113,6 +115,13 @@ static void list_buckets(const struct slice *slice, const struct queue *queue,
         if (slice->twin)
             preload_add(list, tags_bucket(&slice->twin->l2.tags, request->address));
     }
+}
+
+/* The lines that its fetches will fill. */
+static void list_fills(const struct cache *l2, struct preload_list *list)
+{
+    for (uint32_t number = 1; number <= l2->mshrs.entries.used; number++)
+        preload_add(list, &l2->tags.lines[mshr_entry(&l2->mshrs, number)->line]);
 }
 
 void footprint_of_channel(const struct channel *channel, enum footprint_pass pass,
@@ -136,5 +145,7 @@ void footprint_of_channel(const struct channel *channel, enum footprint_pass pas
         list_buckets(slice, &slice->arrivals, list);
         list_buckets(slice, &slice->far_requests, list);
         list_buckets(slice, &slice->far_replies, list);
+        if (channel->delayed.count)
+            list_fills(&slice->l2, list);
     }
 }

@@ -4,6 +4,8 @@
 #include "mem/hash.h"
 #include "policy/registry.h"
 
+enum { NEIGHBOUR_BITS = 2 };
+
 /* LRU is so common that it is worth sparing the call. */
 void tags_set_policy(struct tags *tags, const struct gpusim_policy *replacement)
 {
@@ -18,7 +20,7 @@ bool tags_init(struct tags *tags, const struct cache_config *config, uint32_t mo
         .index = config->index,
         .line_bits = lowest_bit(config->line_bytes),
         .set_bits = lowest_bit(config->sets),
-        .bucket_bits = highest_bit(lines) + 1,
+        .bucket_bits = (uint32_t)max_u64(NEIGHBOUR_BITS, highest_bit(lines) + 1),
         .ways = config->ways,
     };
     tags_set_policy(tags, policy_for_letter(config->replacement));
@@ -48,9 +50,12 @@ static inline struct tag_set *set_of(const struct tags *tags, uint32_t number)
     return &tags->sets[number & low_bits(tags->set_bits)];
 }
 
+/* Lines that are neighbours tend to be used together, so their buckets are neighbours too. */
 static inline uint32_t *bucket_of(const struct tags *tags, uint64_t tag)
 {
-    return &tags->buckets[hash_bucket(tag >> tags->line_bits, tags->bucket_bits)];
+    const uint64_t line = tag >> tags->line_bits;
+    return &tags->buckets[hash_bucket(line >> NEIGHBOUR_BITS, tags->bucket_bits) ^
+                          (line & low_bits(NEIGHBOUR_BITS))];
 }
 
 /* ---- Keeping the hash table and the rank lists ---- */

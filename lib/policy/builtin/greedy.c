@@ -25,10 +25,10 @@ static uint32_t greedy_then_oldest(struct gpusim_self *self, struct gpusim_sched
 static uint32_t greedy_then_youngest(struct gpusim_self *self, struct gpusim_scheduler *scheduler)
 {
     (void)self;
-    if (gpusim_has(scheduler->ready, scheduler->last))
-        return scheduler->last;
-    uint32_t youngest = gpusim_lowest(scheduler->ready);
-    FOR_EACH_BIT (slot, scheduler->ready & (scheduler->ready - 1))
+    const uint64_t last = scheduler->ready & gpusim_bit(scheduler->last);
+    const uint64_t warps = last | only_if(!last, scheduler->ready);
+    uint32_t youngest = gpusim_lowest(warps);
+    FOR_EACH_BIT (slot, warps & (warps - 1))
         youngest = scheduler->age[slot] > scheduler->age[youngest] ? (uint32_t)slot : youngest;
     return youngest;
 }

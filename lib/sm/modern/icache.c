@@ -5,24 +5,42 @@
  * therefore takes its place at once, with the cycle in which it will arrive. */
 #include "sm/modern/modern.h"
 
+#include <string.h>
+
 enum { LINE_BYTES = 128, WAYS = 8 };
 
 bool icache_init(struct icache *cache, uint32_t kib, struct region *region)
 {
-    cache->count = kib * 1024 / LINE_BYTES;
-    return REGION_NEW_SPARSE(region, cache->lines, cache->count);
+    cache->count = cache->sets = kib * 1024 / LINE_BYTES / WAYS;
+    cache->region = region;
+    return REGION_NEW(region, cache->lines, cache->count);
+}
+
+/* False for want of memory, which the region remembers. */
+SELDOM_RUN static bool double_ways(struct icache *cache)
+{
+    struct icache_line *lines = NULL;
+    if (!REGION_NEW(cache->region, lines, (size_t)2 * cache->count))
+        return false;
+    memcpy(lines, cache->lines, cache->count * sizeof *lines);
+    region_give_back(cache->region, cache->lines, cache->count, sizeof *lines);
+    cache->lines = lines;
+    cache->count *= 2;
+    return true;
 }
 
 /* Gives the line that has the tag, or else an empty one, or else the oldest of its set. */
-static struct icache_line *place_of(const struct icache *cache, uint64_t tag)
+static struct icache_line *place_of(struct icache *cache, uint64_t tag)
 {
-    const uint32_t sets = cache->count / WAYS;
+    const uint32_t sets = cache->sets;
     struct icache_line *oldest = &cache->lines[tag % sets];
     for (struct icache_line *line = oldest; line < cache->lines + cache->count; line += sets) {
         if (line->tag == tag || !line->tag)
             return line;
         oldest = cache->fills - line->order > cache->fills - oldest->order ? line : oldest;
     }
+    if (cache->count < WAYS * sets && double_ways(cache))
+        return &cache->lines[cache->count / 2 + tag % sets];
     return oldest;
 }
 

@@ -81,6 +81,8 @@ enum stat_id modern_structural_stall(const struct sm *sm, uint32_t scheduler, ui
     const struct sub_core *core = &modern_of(sm)->sub_cores[scheduler];
     if (core->queue.count == MEMORY_QUEUE_ENTRIES && (ready & sm->ready.wanting[PIPE_MEM]))
         return STAT_STALL_LDST_QUEUE;
+    if (core->blocked_until <= sm->clock)
+        return STAT_STALL_PIPE;
     FOR_EACH_BIT (pipe, closed_pipes(core, sm->clock))
         ready &= ~sm->ready.wanting[pipe];
     return ready ? STAT_STALL_COLLECTOR : STAT_STALL_PIPE;
@@ -171,7 +173,9 @@ static inline void issue_arithmetic(struct sm *sm, uint32_t index, uint32_t slot
 static inline void wake_at_next_opening(struct sm *sm, uint32_t scheduler)
 {
     const uint64_t opening = next_opening(&modern_of(sm)->sub_cores[scheduler], sm->clock);
-    if (opening != NEVER)
+    if (opening == sm->clock + 1)
+        sm->awake_schedulers |= 1U << scheduler;
+    else if (opening != NEVER)
         timer_set(sm, lowest_bit(sm->running & sm->schedulers[scheduler].warps.own), opening);
 }
 

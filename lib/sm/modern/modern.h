@@ -55,8 +55,10 @@ struct scoreboard {
 };
 
 struct icache {
-    uint32_t count;
+    uint32_t sets;
+    uint32_t count; /* of lines. Most code is short, so a way is added only when a set needs it */
     uint32_t fills;
+    struct region *region;
     uint64_t first_settled, settled_lines; /* a run of lines that are known to need no search */
     struct icache_line {
         uint64_t tag;

@@ -89,6 +89,16 @@ sheet=(-s gpusim_sms=84 -s gpusim_l1_kib=64 -s gpusim_l2_mib=6 -s gpusim_dram_gb
     [ $((profiled - usual)) -eq "$(option gpusim_ncu_launch_latency -g h100-pcie)" ]
 }
 
+@test "profiler: ncu empties the constant cache too, and an L1 that kernels leave full" {
+    workload one 1 1 1 'op(0, "1 R1 LDC 1 R1 4 1 0x100 0"); load(16, "R2", "R1", 0, 4)' >one.traceg
+    sed 's/^-kernel id = .*/-kernel id = 2/' one.traceg | cat one.traceg - >two.traceg
+    keeping=(-g h200 -s gpgpu_flush_l1_cache=0)
+    [ "$(last l2.accesses "${keeping[@]}" two.traceg)" -eq 0 ]
+    first=$(last l2.accesses "${keeping[@]}" one.traceg)
+    [ "$first" -gt 4 ]
+    [ "$(last l2.accesses "${keeping[@]}" -s gpusim_profiler=ncu two.traceg)" -eq "$first" ]
+}
+
 @test "profiler: at the base clock, DRAM is fewer cycles away" {
     workload chase 1 1 1 'for (i = 0; i < 50; i++) load(0, "R2", "R2", i * 4096, 0)' >chase.traceg
     ncu=(-g t4 -s gpusim_profiler=ncu)

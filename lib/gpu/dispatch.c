@@ -72,6 +72,14 @@ uint64_t gpu_code_id(const struct gpu *gpu, uint64_t name_hash)
     return fnv_add(name_hash, &launch, sizeof launch);
 }
 
+static void empty_caches(struct gpu *gpu)
+{
+    for (uint32_t id = 0; id < gpu->model.sm_count; id++)
+        sm_empty_data_caches(gpu_sm(gpu, id), gpu_now(gpu));
+    for (uint32_t i = 0; i < gpu->slice_count; i++)
+        slice_empty(&gpu->slices[i], gpu_now(gpu));
+}
+
 bool dispatch_launch(struct gpu *gpu, struct kernel *kernel, struct block_source source,
                      struct error *error)
 {
@@ -79,8 +87,8 @@ bool dispatch_launch(struct gpu *gpu, struct kernel *kernel, struct block_source
     const uint64_t latency =
         gpu->config.kernel_launch_latency +
         (uint64_t)grid[0] * grid[1] * grid[2] * gpu->config.block_launch_latency;
-    for (uint32_t i = 0; gpu->config.cold_caches && i < gpu->slice_count; i++)
-        slice_empty(&gpu->slices[i], gpu_now(gpu));
+    if (gpu->config.cold_caches)
+        empty_caches(gpu);
     if (gpu->config.dispatch_restarts && !gpu_any_kernel_runs(gpu))
         gpu->next_cluster = 0;
     /* The queue is no longer than the list of slots, so there is always a free one. */

@@ -1,6 +1,5 @@
 /* The constant cache, for loads whose addresses the trace has. It takes one address a cycle, so
- * lanes that differ are served one after another. Like the instruction cache it is never flushed.
- */
+ * lanes that differ are served one after another. Only a profiler empties it. */
 #include "sm/constant.h"
 
 /* A trace gives offsets in a bank, and these are where memory is taken to hold them. */

@@ -95,6 +95,8 @@ bool sm_take_reply(struct sm *sm, const struct packet *reply, uint64_t now)
     if (sm->model->config.is_modern && packet_is_write(reply)) {
         PROBE(sm, reply, reply, now);
         stores_acknowledge(sm, reply);
+        if (sm->at_fence)
+            sm->wake = now;
         return true;
     }
     if (reply->type == ACCESS_INSTRUCTION_READ) {
@@ -133,6 +135,13 @@ void sm_empty_l1(struct sm *sm, uint64_t now)
     cache_set_time(&sm->ldst.l1, now);
     tags_empty_all(&sm->ldst.l1.tags);
     sm->ldst.wake = 0; /* a refused access may now find a line */
+}
+
+void sm_empty_data_caches(struct sm *sm, uint64_t now)
+{
+    sm_empty_l1(sm, now);
+    if (sm->constants)
+        tags_empty_all(&sm->constants->cache.tags);
 }
 
 void sm_prepare_l1(struct sm *sm, const struct launch *launch, uint64_t now)

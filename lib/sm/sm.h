@@ -73,6 +73,9 @@ uint32_t sm_place_block(struct sm *sm, struct launch *launch, struct trace_block
 void sm_prepare_l1(struct sm *sm, const struct launch *launch, uint64_t now);
 void sm_empty_l1(struct sm *sm, uint64_t now);
 
+/* The L1 and the constant cache. */
+void sm_empty_data_caches(struct sm *sm, uint64_t now);
+
 /* Puts code that skipped launches ran in its instruction caches. */
 void sm_warm_code(struct sm *sm, uint64_t code_id, const struct warm_run *code);
 

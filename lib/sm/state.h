@@ -23,7 +23,7 @@ struct warp {
     const struct decoded_inst *program;
     const struct decoded_inst *next; /* that op's; stale once there is none */
     uint32_t unfinished;             /* instructions in flight, and stores not yet acknowledged */
-    uint32_t registers_pending;      /* results that a fence would have to wait for */
+    uint32_t registers_pending;      /* results that GPGPU-Sim's fence waits for */
     uint16_t scheduler_bit;
     uint8_t awaits;   /* enum wait_kind */
     uint8_t buffered; /* instructions, if the pipeline counts them */
@@ -129,8 +129,9 @@ struct sm {
     uint8_t warps_of_kernel[MAX_KERNEL_SLOTS];
     struct block blocks[MAX_BLOCKS];
     struct warp_copies copies[MAX_WARPS];
-    struct posted_stores *stores; /* for each kernel slot */
-    struct async_unit *async;     /* these two are null until they are needed */
+    uint32_t unacknowledged[MAX_WARPS]; /* posted stores, by the slot of the warp that made them */
+    struct posted_stores *stores;       /* for each kernel slot */
+    struct async_unit *async;           /* these two are null until they are needed */
     struct constant_unit *constants;
 };
 

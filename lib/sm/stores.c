@@ -11,13 +11,16 @@ static void count_block(struct launch *launch)
 void stores_post(struct sm *sm, const struct packet *store)
 {
     const uint32_t replies = port_reply_count(sm->port, store);
-    sm->stores[store->kernel_slot].unacknowledged += only_if(packet_is_answered(store), replies);
+    const uint32_t answers = packet_is_answered(store) ? replies : 0;
+    sm->stores[store->kernel_slot].unacknowledged += answers;
+    sm->unacknowledged[store->tag] += answers;
     warp_finish(sm, store->tag, replies);
 }
 
 void stores_acknowledge(struct sm *sm, const struct packet *reply)
 {
     struct posted_stores *stores = &sm->stores[reply->kernel_slot];
+    sm->unacknowledged[reply->tag]--;
     if (--stores->unacknowledged || !stores->owed)
         return;
     count_block(stores->owed);

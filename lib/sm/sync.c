@@ -85,13 +85,23 @@ SELDOM_RUN void sync_warp_ended(struct sm *sm, uint32_t slot)
     release_if_all_arrived(sm, slot);
 }
 
-/* ---- Fences: they wait for the warp's registers, not for its stores ---- */
+/* ---- Fences ---- */
+
+/* GPGPU-Sim's waits only for the warp's registers. A card's waits until all that the warp has done
+ * can be seen, which leaves out what it has handed to Hopper's asynchronous units. */
+static bool fence_is_clear(const struct sm *sm, uint64_t slot)
+{
+    const struct warp *warp = &sm->warps[slot];
+    if (!sm->model->config.is_modern)
+        return !warp->registers_pending;
+    return warp->unfinished == async_unfinished(sm, slot) && !sm->unacknowledged[slot];
+}
 
 SELDOM_RUN uint64_t sync_fences_clear(const struct sm *sm, uint64_t warps)
 {
     uint64_t clear = 0;
     FOR_EACH_BIT (slot, warps)
-        clear |= (uint64_t)(sm->warps[slot].registers_pending == 0) << slot;
+        clear |= (uint64_t)fence_is_clear(sm, slot) << slot;
     return clear;
 }
 
@@ -160,7 +170,6 @@ SELDOM_RUN void sync_copy_done(struct sm *sm, const struct warp_inst *copy)
 SELDOM_RUN void sync_issue(struct sm *sm, struct warp_inst *inst)
 {
     const uint32_t slot = inst->warp;
-    struct warp *warp = &sm->warps[slot];
     if (inst->flags & (ISA_ASYNC | ISA_BARRIER | ISA_AWAIT_COPIES) && is_async(sm, slot))
         async_issue(sm, inst);
     if (inst->flags & ISA_BARRIER) {
@@ -171,7 +180,7 @@ SELDOM_RUN void sync_issue(struct sm *sm, struct warp_inst *inst)
         release_if_all_arrived(sm, slot);
     } else if (inst->flags & ISA_FENCE) {
         sm->at_fence |= bit(slot);
-        if (!warp->registers_pending)
+        if (fence_is_clear(sm, slot))
             sync_end_fences(sm, bit(slot));
     } else if (inst->flags & ISA_ASYNC_COPY) {
         /* With no lane it is complete already, and belongs to no group. */

@@ -277,6 +277,16 @@ static void stores_hold_their_kernel_but_not_their_block(void)
     CHECK_EQUAL(ten->stats.count[STAT_L2_ACCESSES], 10 * 4);
 }
 
+static void a_fence_waits_for_stores_to_be_acknowledged(void)
+{
+    const char *const fenced = STG(4) "0 MEMBAR.SC.GPU 0 0;";
+    const int64_t near = period(MODERN "gpgpu_l2_rop_latency=300", fenced);
+    CHECK(near > 300);
+    CHECK_EQUAL(period(MODERN "gpgpu_l2_rop_latency=400", fenced), near + 100);
+    CHECK_EQUAL(period(MODERN "gpgpu_l2_rop_latency=400", "0 MEMBAR.SC.GPU 0 0;"), 186);
+    CHECK(period(MODERN "gpgpu_l2_rop_latency=400", STG(4) "0 MEMBAR.SC.CTA 0 0;") < 60);
+}
+
 static void a_store_is_acknowledged_once_for_each_line(void)
 {
     enum { SECTOR_FLITS = 1, ACKNOWLEDGEMENT_FLITS = 1 };
@@ -313,6 +323,7 @@ int main(void)
     RUN(only_avoidable_passes_are_conflicts);
     RUN(a_copy_can_go_round_the_l1);
     RUN(stores_hold_their_kernel_but_not_their_block);
+    RUN(a_fence_waits_for_stores_to_be_acknowledged);
     RUN(a_store_is_acknowledged_once_for_each_line);
     RUN(an_atomic_holds_only_the_reader_of_its_result);
     return TESTS_STATUS;

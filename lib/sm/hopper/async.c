@@ -68,6 +68,12 @@ uint64_t async_awaiting_memory(const struct sm *sm)
     return sm->async_held ? sm->async->awaiting_bytes | sm->async->held[HOLD_TRANSFERS] : 0;
 }
 
+uint32_t async_unfinished(const struct sm *sm, uint64_t slot)
+{
+    const struct async_unit *unit = sm->async;
+    return unit ? unit->warps[slot].work + (uint32_t)(unit->multiplying >> slot & 1) : 0;
+}
+
 uint64_t async_awaiting_wgmma(const struct sm *sm)
 {
     return sm->async_held ? sm->async->held[HOLD_WGMMA] : 0;

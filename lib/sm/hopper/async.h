@@ -31,7 +31,10 @@ uint64_t async_cycle(struct sm *sm);
 uint64_t async_awaiting_memory(const struct sm *sm);
 uint64_t async_awaiting_wgmma(const struct sm *sm);
 
-/* What one of them waits for, as a constant string. */
+/* How much of a warp's `unfinished` is work of these units. */
+uint32_t async_unfinished(const struct sm *sm, uint64_t slot);
+
+/* What a warp in `async_held` waits for, as a constant string. */
 const char *async_warp_wait(const struct sm *sm, uint64_t slot);
 
 #endif

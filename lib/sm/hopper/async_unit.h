@@ -80,6 +80,7 @@ struct async_warp {
 
     uint32_t tb_cluster_arrivals;
 
+    uint32_t work; /* see async_begin_work */
     uint32_t transfers;
     uint32_t store_groups; /* how many it has closed */
     uint32_t awaited_groups, awaited_stores;
@@ -159,12 +160,14 @@ static inline void async_suspect(struct sm *sm, uint32_t block)
 static inline void async_begin_work(struct sm *sm, uint32_t slot)
 {
     sm->warps[slot].unfinished++;
+    sm->async->warps[slot].work++;
     sm->async->blocks[sm->warps[slot].block].busy++;
 }
 
 static inline void async_end_work(struct sm *sm, uint32_t slot)
 {
     warp_finish(sm, slot, 1);
+    sm->async->warps[slot].work--;
     sm->async->blocks[sm->warps[slot].block].busy--;
     async_suspect(sm, sm->warps[slot].block);
 }

@@ -64,6 +64,12 @@ static inline uint64_t next_event(const struct sm *sm)
     return min_u64(min_u64(next_timer(sm), sm->ldst.wake), memory_queue_next_event(sm));
 }
 
+SELDOM_RUN static void wake_unfenced(struct sm *sm)
+{
+    FOR_EACH_BIT (slot, sync_fences_clear(sm, sm->at_fence))
+        sm_wake_scheduler(sm, slot);
+}
+
 /* One scheduler can wake another that has yet to run. */
 static uint64_t cycle(struct sm *sm)
 {
@@ -73,6 +79,8 @@ static uint64_t cycle(struct sm *sm)
         l1_cycle(sm);
     if (plain || modern_of(sm)->queue_due <= sm->clock)
         memory_queue_cycle(sm);
+    if (sm->at_fence)
+        wake_unfenced(sm);
     const uint64_t finished = sm->retirable;
     for (uint32_t to_run = UINT32_MAX; sm->awake_schedulers & to_run;) {
         const uint32_t index = lowest_bit(sm->awake_schedulers & to_run);

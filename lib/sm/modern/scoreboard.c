@@ -62,7 +62,6 @@ void scoreboard_mark(struct sm *sm, const struct warp_inst *inst, enum wait_kind
     if (inst->destination == NO_REGISTER)
         return;
     set_entries(sm, inst, kind == WAIT_SHARED ? MARK_SHARED : MARK_GLOBAL);
-    sm->warps[inst->warp].registers_pending++;
 }
 
 void scoreboard_defer_result(struct sm *sm, const struct warp_inst *inst)
@@ -76,8 +75,7 @@ void scoreboard_release_result(struct sm *sm, const struct warp_inst *inst, bool
     if (inst->destination == NO_REGISTER)
         return;
     set_entries(sm, inst, 0);
-    sm->warps[inst->warp].registers_pending--;
-    if (sm->warps[inst->warp].awaits >= WAIT_SHARED || (sm->at_fence & bit(inst->warp)))
+    if (sm->warps[inst->warp].awaits >= WAIT_SHARED)
         scoreboard_review(sm, inst->warp, sm->clock);
 }
 

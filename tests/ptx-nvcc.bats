@@ -35,6 +35,18 @@ END
     [[ $output == *"other.cu:3): kernel"*"out-of-bounds"* ]]
 }
 
+@test "a printf takes its time on a card, if it is reached" {
+    cat >print.cu <<'END'
+#include <cstdio>
+__global__ void k(int lanes) { if (threadIdx.x < lanes) printf("here\n"); }
+int main() { k<<<1, 32>>>(0); k<<<1, 32>>>(1); }
+END
+    compile print.cu
+    ptx-trace -g h200 -o trace ./app
+    mapfile -t cycles < <(gpusim-run -g h200 trace | sed -n 's/.*,gpu,cycles,//p')
+    ((cycles[0] < 3000 && cycles[1] > 58000 && cycles[1] < 63000))
+}
+
 @test "the register count is the assembler's, from the cubin or from ptxas" {
     compile -Xptxas -v "$ROOT/examples/cuda/matmul.cu" 2>log
     registers=$(sed -n 's/.*Used \([0-9]*\) registers.*/\1/p' log)

@@ -1,6 +1,8 @@
 /* Branches, calls, exits and barriers. */
 #include "ptx/lower/select.h"
 
+#include <string.h>
+
 static struct ptx_machine_op *emit_for(struct ptx_selector *selector, const char *opcode,
                                        enum ptx_lanes lanes)
 {
@@ -74,6 +76,18 @@ static void pass_registers(struct ptx_selector *selector, const struct ptx_opera
     }
 }
 
+/* The driver's code for printf is not in the PTX. This many system-wide fences take as long as it
+ * does on an H200. */
+enum { PRINTF_FENCES = 20 };
+
+static bool calls_printf(const struct ptx_selector *selector)
+{
+    const struct ptx_operand *callee = &selector->inst->sources[0];
+    return callee->kind == PTX_FUNCTION &&
+           strcmp(selector->lowering->program->module->functions[callee->index].name, "vprintf") ==
+               0;
+}
+
 static void select_call(struct ptx_selector *selector)
 {
     const struct ptx_inst *inst = selector->inst;
@@ -82,6 +96,8 @@ static void select_call(struct ptx_selector *selector)
     struct ptx_machine_op *call = emit_for(selector, "CALL.REL.NOINC", LANES_OF_STEP);
     if (inst->destination_count)
         ptx_set_results(selector, ptx_give_result(selector, call, 1));
+    for (uint32_t i = calls_printf(selector) ? PRINTF_FENCES : 0; i; i--)
+        emit_for(selector, "MEMBAR.SC.SYS", LANES_OF_STEP);
 }
 
 static void select_barrier(struct ptx_selector *selector)

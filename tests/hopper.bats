@@ -122,9 +122,9 @@ near() {
     near "$(waiter "$(await 0x400 0; await 0x400 1)" | cycles)" $((12 * 128)) 40
 }
 
-@test "hopper: an SM's lanes arrive at mbarriers three a cycle" {
+@test "hopper: an SM's lanes arrive at mbarriers five in two cycles" {
     everyone=$(for _ in {1..20}; do arrive 0x400 | sed 's/^00000001/ffffffff/; s/ 2 0x400/ 1 0x400 0/'; done)
-    near "$(lone "$(init 0x400 128; bar; echo "$everyone")" "$(bar; echo "$everyone")" | cycles)" $((40 * 11)) 30
+    near "$(lone "$(init 0x400 128; bar; echo "$everyone")" "$(bar; echo "$everyone")" | cycles)" $((40 * 13)) 30
 }
 
 @test "hopper: a phase check that is no try-wait holds its warp only in a replay region" {

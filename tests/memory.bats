@@ -79,6 +79,18 @@ writes() {
     workload writes 8 "$1" 64 'op(0, sprintf("0 STG.E 2 R2 R3 4 1 0x7f10%08x '"$2"'", 128 * ('"$3"')))'
 }
 
+@test "memory: a write holds its slice for its own time, and an atomic for a read's more" {
+    wide=(gpusim_pipeline=modern gpgpu_n_mem=1 gpgpu_n_sub_partition_per_mchannel=1 gpusim_l2_mib=2
+        gpusim_l2_speedup=2 gpgpu_dram_partition_queues=256:64:64:64)
+    writes 8 4 'id * 64 + step' >trace
+    moves 16384 2 "${wide[@]}"
+    moves 16384 1 "${wide[@]}" gpusim_l2_write_time=100
+    echo 'MemcpyHtoD,0x7f1000000000,1048576' >trace
+    writes 8 4 'id * 64 + step' | sed 's/STG.E /RED.E.ADD /' >>trace
+    moves 16384 2 "${wide[@]}"
+    moves 16384 0.5 "${wide[@]}" gpusim_l2_write_time=150
+}
+
 @test "memory: a store to a part of a line holds its slice, and one to a whole line does not" {
     one_slice=(gpusim_pipeline=modern gpgpu_n_mem=1 gpgpu_n_sub_partition_per_mchannel=1 gpusim_l2_mib=2)
     writes 8 0 'id * 64 + step' >trace

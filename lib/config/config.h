@@ -288,6 +288,7 @@ struct memory_config {
     uint32_t partition_latency; /* each way between the L2's two halves; 0 if it is all one */
     uint32_t partition_bytes;   /* a cycle, from a slice to its twin; 0 for no limit */
     bool strong_loads_go_home;
+    uint32_t write_time;         /* in hundredths of a cycle */
     uint32_t partial_write_time; /* in hundredths of a cycle */
     uint32_t dirty_lines;        /* that a slice keeps before it cleans the oldest; 0: all */
     uint32_t speedup;            /* steps that a slice takes in a cycle */

@@ -122,15 +122,25 @@ static inline void send_miss(struct slice *slice)
     }
 }
 
-/* In steps. What is left of a cycle is carried over to the next such write. Writes that follow each
- * other to one sector, as when every warp sets a flag, are combined. */
-static inline uint32_t partial_write_steps(struct slice *slice, const struct packet *write)
+/* In hundredths of a cycle. An atomic also takes a step to read. Writes to a part of a line that
+ * follow each other to one sector, as when every warp sets a flag, are combined. */
+static inline uint32_t write_time(struct slice *slice, const struct packet *write)
 {
-    if (write->address == slice->last_partial_write)
-        return 0;
+    const struct memory_config *config = slice->config;
+    if (write->flags & PACKET_ATOMIC)
+        return config->write_time + HUNDREDTHS / config->speedup;
+    if (!(write->flags & PACKET_PARTIAL_WRITE))
+        return config->write_time;
+    const bool is_combined = write->address == slice->last_partial_write;
     slice->last_partial_write = write->address;
-    const uint32_t time = slice->config->partial_write_time + slice->partial_write_carry;
-    slice->partial_write_carry = time % HUNDREDTHS;
+    return is_combined ? 0 : (uint32_t)max_u64(config->partial_write_time, config->write_time);
+}
+
+/* What is left of a cycle is carried over to the next write. */
+static inline uint32_t write_steps(struct slice *slice, const struct packet *write)
+{
+    const uint32_t time = write_time(slice, write) + slice->write_carry;
+    slice->write_carry = time % HUNDREDTHS;
     return time / HUNDREDTHS * slice->config->speedup;
 }
 
@@ -168,8 +178,9 @@ bool slice_access_l2(struct slice *slice, const struct packet *request, uint64_t
     if (slice->refused)
         return false;
     uint32_t steps = result.data_port_cycles;
-    if (request->flags & PACKET_PARTIAL_WRITE)
-        steps = (uint32_t)max_u64(steps, partial_write_steps(slice, request));
+    if ((request->flags & PACKET_PARTIAL_WRITE) ||
+        (slice->config->write_time && packet_changes_data(request)))
+        steps = (uint32_t)max_u64(steps, write_steps(slice, request));
     slice->data_port_free = port_free_after(slice, cycle, steps);
     if (dirties_a_line)
         slice_note_dirty_line(slice, request, true);

@@ -35,9 +35,9 @@ struct slice {
     bool is_basic;           /* it has one step a cycle, and no twin or policies */
     bool refused;        /* the L2 has not changed since it refused the head of the input queue */
     uint8_t fail_reason; /* enum fail_reason */
-    uint64_t last_partial_write;  /* its address */
-    uint32_t partial_write_carry; /* hundredths of a cycle */
-    uint32_t flit_bytes;          /* for counting only */
+    uint64_t last_partial_write; /* its address */
+    uint32_t write_carry;        /* hundredths of a cycle */
+    uint32_t flit_bytes;         /* for counting only */
     struct cache l2;
     struct slice *twin;                     /* null with one partition */
     struct queue far_requests, far_replies; /* on their way from the twin */

@@ -15,7 +15,8 @@ endef
 $(BUILD)/curves: tests/accuracy/curves.cu
 	nvcc -O2 -cudart shared -o $@ $<
 
-.PHONY: accuracy accuracy-published accuracy-h100 accuracy-curves accuracy-v100 accuracy-apps
+.PHONY: accuracy accuracy-published accuracy-h100 accuracy-curves accuracy-v100 accuracy-apps \
+	accuracy-tma
 accuracy-published: all $(BUILD)/unit/cards
 	$(call retabulate,published,measure published $(BUILD)/unit/cards)
 
@@ -34,8 +35,13 @@ accuracy-apps: all
 	$(call retabulate,programs,apps programs <$(BUILD)/apps.csv)
 	tests/accuracy/apps plot <$(BUILD)/apps.csv >examples/accuracy.svg
 
+accuracy-tma: all
+	$(OUR_PATH) KIND=micro tests/accuracy/apps run $(SILICON) $(APPS) 'h200 tma_*' >$(BUILD)/tma.csv
+	$(call retabulate,tma,apps tma <$(BUILD)/tma.csv)
+
 MEASURABLE = published $(if $(wildcard $(SILICON)),$(if $(wildcard $(RECORDED)),h100) \
-	$(if $(shell command -v nvcc),curves) $(if $(APPS),apps $(if $(wildcard $(RECORDED)),v100)))
+	$(if $(shell command -v nvcc),curves) $(if $(APPS),apps $(if $(wildcard $(RECORDED)),v100)) \
+	$(if $(wildcard $(APPS)/bin/h200/tma_*),tma))
 
 # One at a time, since each rewrites the same page.
 accuracy:

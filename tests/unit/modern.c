@@ -233,6 +233,15 @@ static void sub_cores_share_the_load_store_unit(void)
                     intervals[warps - 1]);
 }
 
+static void a_sub_core_sends_only_the_quarters_of_a_warp_that_are_active(void)
+{
+#define WIDE_STORE "0 STS.128 2 R2 R4 16 1 0x100 16;"
+    CHECK_EQUAL(period(MODERN, WIDE_STORE), 10);
+    CHECK_EQUAL(period(MODERN, "@ffff " WIDE_STORE), 5);
+    CHECK_EQUAL(period(MODERN, "@3c0 " WIDE_STORE), 5);
+    CHECK_EQUAL(period(MODERN, "@1 " WIDE_STORE), 2);
+}
+
 static void the_l1_is_bound_by_its_banks_or_its_tags(void)
 {
     static const struct {
@@ -319,6 +328,7 @@ int main(void)
     RUN(both_engines_fetch_again_the_code_that_was_evicted);
     RUN(each_wavefront_adds_two_cycles_to_a_load);
     RUN(sub_cores_share_the_load_store_unit);
+    RUN(a_sub_core_sends_only_the_quarters_of_a_warp_that_are_active);
     RUN(the_l1_is_bound_by_its_banks_or_its_tags);
     RUN(only_avoidable_passes_are_conflicts);
     RUN(a_copy_can_go_round_the_l1);

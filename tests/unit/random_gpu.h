@@ -117,7 +117,7 @@ static const struct variation {
     {25, "gpusim_port_speedup={2|2|4}"},
     {30, "gpusim_link_bytes={5|16|32|40|64} gpusim_request_link_bytes={0|7|32} gpusim_slice_link_bytes={0|9|62}"
          " gpusim_l2_merge_entries={0|1|64}"},
-    {40, "gpusim_true_caches={0|1|1} gpusim_l2_speedup={1|2|3} gpusim_l2_fetches_pairs={0|1} gpusim_l2_partial_write_time={0|235} gpusim_l2_dirty_lines={0|1|8}"},
+    {40, "gpusim_true_caches={0|1|1} gpusim_l2_speedup={1|2|3} gpusim_l2_fetches_pairs={0|1} gpusim_l2_write_time={0|100|130} gpusim_l2_partial_write_time={0|235} gpusim_l2_dirty_lines={0|1|8}"},
     {10, "gpusim_profiler=ncu gpusim_ncu_launch_latency=3"},
     {30, "gpusim_block_start_latency={0|1|9|300} gpusim_block_start_interval={0|50|105|3000} gpusim_dispatch_restarts={0|1}"},
     {20, "gpusim_dram_refresh_interval={50|700} gpusim_dram_refresh_cycles={1|25} gpusim_dram_refresh_by_bank={0|1}"},

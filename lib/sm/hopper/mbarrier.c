@@ -3,7 +3,7 @@
  */
 #include "sm/hopper/async_unit.h"
 
-enum { LANES_A_CYCLE = 3 };
+enum { LANES_IN_TWO_CYCLES = 5 };
 
 static uint32_t *bucket_for(const struct sm *sm, uint32_t block, uint32_t address)
 {
@@ -259,8 +259,8 @@ SELDOM_RUN void async_copy_done(struct sm *sm, const struct warp_inst *copy)
 static void take_turn(struct sm *sm, const struct warp_inst *inst)
 {
     struct async_unit *unit = sm->async;
-    unit->arrivals_done =
-        max_u64(unit->arrivals_done, sm->now) + divide_up(count_bits(inst->op.mask), LANES_A_CYCLE);
+    unit->arrivals_done = max_u64(unit->arrivals_done, sm->now) +
+                          divide_up(UINT64_C(2) * count_bits(inst->op.mask), LANES_IN_TWO_CYCLES);
     if (unit->arrivals_done <= sm->now + 1)
         return;
     unit->warps[inst->warp].resume = unit->arrivals_done;

@@ -5,11 +5,20 @@
 #include <string.h>
 
 /* A sub-core sends 64 bytes a cycle to the load/store unit, and gets as many back. */
-enum { BUS_BYTES = 64, FASTEST_STAGE = 2 };
+enum { BUS_BYTES = 64, FASTEST_STAGE = 2, QUARTER_WARP = WARP_SIZE / 4 };
+
+/* The bus takes a quarter of a warp at a time, and a quarter with no active lane is passed over. */
+static inline uint64_t lanes_moved(uint32_t mask)
+{
+    uint64_t lanes = 0;
+    for (uint32_t first = 0; first < WARP_SIZE; first += QUARTER_WARP)
+        lanes += only_if(mask >> first & low_bits(QUARTER_WARP), QUARTER_WARP);
+    return lanes;
+}
 
 static inline uint64_t stage_cycles(const struct sm *sm, const struct warp_inst *inst)
 {
-    const uint32_t lanes = inst->decoded->addressing_lanes;
+    const uint64_t lanes = min_u64(inst->decoded->addressing_lanes, lanes_moved(inst->op.mask));
     const uint32_t address = inst->space == SPACE_GLOBAL ? sizeof(uint64_t) : sizeof(uint32_t);
     /* The data of an asynchronous copy does not pass through the registers. */
     const uint32_t data = inst->flags & ISA_ASYNC_COPY ? 0 : inst->decoded->width;

@@ -85,6 +85,7 @@ writes() {
     writes 8 4 'id * 64 + step' >trace
     moves 16384 2 "${wide[@]}"
     moves 16384 1 "${wide[@]}" gpusim_l2_write_time=100
+    [ "$(stat_of l2.busy_cycles "${wide[@]}" gpusim_l2_write_time=125)" -eq $((16384 * 5 / 2)) ]
     echo 'MemcpyHtoD,0x7f1000000000,1048576' >trace
     writes 8 4 'id * 64 + step' | sed 's/STG.E /RED.E.ADD /' >>trace
     moves 16384 2 "${wide[@]}"

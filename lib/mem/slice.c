@@ -72,7 +72,8 @@ void slice_offer_reply(struct slice *slice, struct network *network, uint64_t no
     }
 }
 
-/* The cycle from which a port can be used again, if it is given `steps` of work in this one. */
+/* The cycle from which the fill port can be used again, if it is given `steps` of work in this one.
+ */
 static inline uint64_t port_free_after(const struct slice *slice, uint64_t cycle, uint32_t steps)
 {
     return cycle + (steps < slice->config->speedup ? 0 : steps / slice->config->speedup);
@@ -136,12 +137,24 @@ static inline uint32_t write_time(struct slice *slice, const struct packet *writ
     return is_combined ? 0 : (uint32_t)max_u64(config->partial_write_time, config->write_time);
 }
 
-/* What is left of a cycle is carried over to the next write. */
-static inline uint32_t write_steps(struct slice *slice, const struct packet *write)
+/* A port that is free before a cycle ends can take a request in it. */
+static inline bool data_port_is_busy(const struct slice *slice, uint64_t cycle)
 {
-    const uint32_t time = write_time(slice, write) + slice->write_carry;
-    slice->write_carry = time % HUNDREDTHS;
-    return time / HUNDREDTHS * slice->config->speedup;
+    return slice->data_port_free >= (cycle + 1) * slice->config->speedup * HUNDREDTHS;
+}
+
+/* Returns the steps that it is held for, of which any fraction is counted with a later request. */
+static inline uint64_t hold_data_port(struct slice *slice, const struct packet *request,
+                                      uint64_t steps, uint64_t cycle)
+{
+    const struct memory_config *config = slice->config;
+    uint64_t time = max_u64(steps, 1) * HUNDREDTHS;
+    if ((request->flags & PACKET_PARTIAL_WRITE) ||
+        (config->write_time && packet_changes_data(request)))
+        time = max_u64(time, (uint64_t)write_time(slice, request) * config->speedup);
+    const uint64_t start = max_u64(slice->data_port_free, cycle * config->speedup * HUNDREDTHS);
+    slice->data_port_free = start + time;
+    return slice->data_port_free / HUNDREDTHS - start / HUNDREDTHS;
 }
 
 void slice_note_dirty_line(struct slice *slice, const struct packet *write, bool is_timed)
@@ -162,7 +175,7 @@ bool slice_access_l2(struct slice *slice, const struct packet *request, uint64_t
                      uint64_t now)
 {
     struct cache_counters *counters = &slice->counters[request->kernel_slot].cache;
-    if (!can_reply(slice) || slice->data_port_free > cycle || waits_to_clean(slice, request))
+    if (!can_reply(slice) || data_port_is_busy(slice, cycle) || waits_to_clean(slice, request))
         return false;
     if (slice->refused && !slice->l2.tags.plain) {
         cache_count_fails(counters, request->type, slice->fail_reason, 1);
@@ -177,16 +190,12 @@ bool slice_access_l2(struct slice *slice, const struct packet *request, uint64_t
     PROBE(slice, l2_lookup, request, result, cycle);
     if (slice->refused)
         return false;
-    uint32_t steps = result.data_port_cycles;
-    if ((request->flags & PACKET_PARTIAL_WRITE) ||
-        (slice->config->write_time && packet_changes_data(request)))
-        steps = (uint32_t)max_u64(steps, write_steps(slice, request));
-    slice->data_port_free = port_free_after(slice, cycle, steps);
+    const uint64_t steps = hold_data_port(slice, request, result.data_port_cycles, cycle);
     if (dirties_a_line)
         slice_note_dirty_line(slice, request, true);
     uint64_t *stat = slice->counters[request->kernel_slot].stat;
     stat[STAT_L2_BYTES] += request->size;
-    stat[STAT_L2_BUSY_CYCLES] += max_u64(steps, 1);
+    stat[STAT_L2_BUSY_CYCLES] += steps;
     if (!result.pending)
         answer(slice, request, now);
     return true;

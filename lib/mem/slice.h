@@ -28,15 +28,15 @@ struct slice {
     const struct memory_config *config;
     struct counters *counters;
     struct probe *probe;
-    struct unit_policies *policies;          /* null if it has none */
-    uint64_t data_port_free, fill_port_free; /* in L2 cycles */
+    struct unit_policies *policies; /* null if it has none */
+    uint64_t data_port_free;        /* in hundredths of a step */
+    uint64_t fill_port_free;        /* in L2 cycles */
     uint64_t sectors_copied; /* added to the time, so that copies keep their order in the L2 */
     bool has_l2;             /* false also when traced traffic goes round it */
     bool is_basic;           /* it has one step a cycle, and no twin or policies */
     bool refused;        /* the L2 has not changed since it refused the head of the input queue */
     uint8_t fail_reason; /* enum fail_reason */
     uint64_t last_partial_write; /* its address */
-    uint32_t write_carry;        /* hundredths of a cycle */
     uint32_t flit_bytes;         /* for counting only */
     struct cache l2;
     struct slice *twin;                     /* null with one partition */

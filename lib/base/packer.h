@@ -6,6 +6,7 @@
 #include "base/codec.h"
 
 #include <stdio.h>
+#include <sys/types.h>
 
 struct packer;
 
@@ -17,5 +18,9 @@ int packer_failure(const struct packer *packer);
 
 /* Call it after closing the pipe. It flushes `target`, frees the packer, and returns as above. */
 int packer_finish(struct packer *packer);
+
+/* As fork, at a moment when no packer is at work. A lock that one held then, such as an
+ * allocator's, would stay locked in the child for ever. The child can start no packer. */
+pid_t packer_fork(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "ptx/host/launcher.h"
 
+#include "base/packer.h"
 #include "ptx/host/diagnosis.h"
 #include "stat/writer.h"
 #include "trace/compact/encode.h"
@@ -183,7 +184,7 @@ static bool run_program(struct run *run)
     int ends[2] = {-1, -1};
     if (run->stats.file && pipe2(ends, O_CLOEXEC) != 0)
         return system_failure(run->error, "make a pipe");
-    const pid_t child = fork();
+    const pid_t child = packer_fork();
     if (child == 0) {
         become_program(run, ends[1]);
         run->shared->exec_errno = errno;

@@ -149,8 +149,7 @@ static inline uint64_t hold_data_port(struct slice *slice, const struct packet *
 {
     const struct memory_config *config = slice->config;
     uint64_t time = max_u64(steps, 1) * HUNDREDTHS;
-    if ((request->flags & PACKET_PARTIAL_WRITE) ||
-        (config->write_time && packet_changes_data(request)))
+    if (packet_changes_data(request))
         time = max_u64(time, (uint64_t)write_time(slice, request) * config->speedup);
     const uint64_t start = max_u64(slice->data_port_free, cycle * config->speedup * HUNDREDTHS);
     slice->data_port_free = start + time;
